@@ -1,0 +1,1 @@
+"""Theorems, their tuning for a design, confidence sets and simulation."""
