@@ -1,0 +1,1 @@
+"""Enclosures, proof rules, the checker and the search. Importing this loads none of them."""

@@ -1,0 +1,1 @@
+"""Text to SymPy without eval, ranges of real numbers, and time limits."""
