@@ -5,12 +5,13 @@ NumPy with a bound on the rounding. A cell that this leaves loose is redone alon
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 import sympy as sp
-from flint import arb
+from flint import arb, arb_poly
 from numpy.typing import ArrayLike, NDArray
 
 from symbound.errors import InputError
@@ -36,9 +37,7 @@ def enclose_cells(expression: sp.Expr, x: sp.Symbol, edges: ArrayLike) -> tuple[
     They are -inf and inf where the expression is not provably defined. A removable singularity
     counts as defined.
     """
-    edges = np.asarray(edges, dtype=float)
-    if edges.ndim != 1 or not (edges[:-1] <= edges[1:]).all():
-        raise InputError("the edges of cells must be a list of numbers in rising order")
+    edges = _checked(edges)
     curve, left, right = _curve(expression, x), edges[:-1], edges[1:]
     lower, upper = np.full(len(left), -np.inf), np.full(len(left), np.inf)
     loose = np.ones(len(left), dtype=bool)
@@ -52,6 +51,42 @@ def enclose_cells(expression: sp.Expr, x: sp.Symbol, edges: ArrayLike) -> tuple[
             low, high = _alone(curve, float(left[cell]), float(right[cell]), _HALVINGS).floats()
             lower[cell], upper[cell] = max(lower[cell], low), min(upper[cell], high)
     return lower, upper
+
+
+def taylor_cells(
+    expression: sp.Expr, x: sp.Symbol, edges: ArrayLike, order: int
+) -> tuple[Floats, Floats]:
+    """Arrays such that on cell i, f(x) lies in the sum of [lower, upper][i, k] * (x - edges[i])**k.
+
+    k runs from 0 to `order`, and the whole remainder is in the term k = 0. A row is -inf and inf
+    where the expression is not provably analytic on the cell, but for removable singularities.
+    """
+    edges, curve = _checked(edges), _curve(expression, x)
+    bounds = np.tile([-np.inf, np.inf], (len(edges) - 1, order + 1, 1))
+    with precision(_BITS[0]):
+        for cell, (low, high) in enumerate(itertools.pairwise(edges.tolist())):
+            if not math.isfinite(high - low):
+                continue
+            offsets, models = Interval.of(0, arb(high) - low), []
+            for centre, (*series, last) in _expansions(curve, low, high, order + 3):
+                reach = Interval.of(low, high) - Interval.of(centre)
+                shifted = arb_poly(series)(arb_poly([arb(low) - centre, 1]))
+                terms = [Interval.of(shifted[k]) for k in range(len(series))]
+                terms[0] += Interval.of(last) * reach ** len(series)
+                for k in range(order + 1, len(series)):
+                    terms[0] += terms[k] * offsets**k
+                models.append(terms[: order + 1])
+            if models:
+                best = min(models, key=lambda terms: (terms[0].high - terms[0].low).mid())
+                bounds[cell] = [term.floats() for term in best]
+    return bounds[..., 0], bounds[..., 1]
+
+
+def _checked(edges: ArrayLike) -> Floats:
+    edges = np.asarray(edges, dtype=float)
+    if edges.ndim != 1 or not edges.size or not (edges[:-1] <= edges[1:]).all():
+        raise InputError("the edges of cells must be a list of numbers in rising order")
+    return edges
 
 
 _curve = functools.lru_cache(maxsize=256)(Curve)
@@ -168,7 +203,7 @@ def _alone(curve: Curve, low: float, high: float, halvings: int) -> Interval:
     if not math.isfinite(high - low):
         return best
     least, most = best.floats()
-    if most - least <= _RELATIVE * min(abs(least), abs(most)) + _UNDERFLOW:
+    if most - least <= _RELATIVE * min(abs(least), abs(most)) + _UNDERFLOW < math.inf:
         return best
     ends = _at(curve, low).hull(_at(curve, high))
     if not ends.is_finite() or low == high:

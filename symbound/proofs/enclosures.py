@@ -26,7 +26,7 @@ _MAX_POLE = 12  # the highest order of a removable singularity
 
 
 def enclose(expression: sp.Expr, box: Mapping[sp.Symbol, Interval]) -> Interval:
-    """The values on a box; the whole line unless the expression is provably defined on all of it."""
+    """The values on a box; the whole line unless the expression is provably defined on it."""
     try:
         with precision(max(ctx.prec, 64)):
             return _compile(expression, tuple(box)).interval(*box.values())

@@ -69,7 +69,7 @@ def one_fraction(expression: sp.Expr, side: int) -> sp.Expr:
 
     def factors(polynomial: fmpq_mpoly, sign: int) -> list[sp.Expr]:
         content, found = polynomial.factor()
-        powers = [_unevaluated(sp.Pow, _to_sympy(f, list(slots)), sign * k) for f, k in found]
+        powers = [_power(_to_sympy(f, list(slots)), sign * k) for f, k in found]
         return [sp.Rational(int(content.p), int(content.q)) ** sign, *powers]
 
     try:
@@ -83,12 +83,17 @@ def _unevaluated(operation: type, *parts: sp.Expr) -> sp.Expr:
     return operation(*parts, evaluate=False)
 
 
+def _power(base: sp.Expr, k: int) -> sp.Expr:
+    return base**k if k == 1 or isinstance(base, sp.exp) else _unevaluated(sp.Pow, base, k)
+
+
 def _to_sympy(polynomial: fmpq_mpoly, generators: list[sp.Expr]) -> sp.Expr:
     terms = []
     for degrees, c in polynomial.terms():
         pairs = zip(generators, degrees, strict=False)
-        powers = [g if k == 1 else _unevaluated(sp.Pow, g, int(k)) for g, k in pairs if k]
-        terms.append(_unevaluated(sp.Mul, sp.Rational(int(c.p), int(c.q)), *powers))
+        powers = [_power(g, int(k)) for g, k in pairs if k]
+        scale = [] if c == 1 else [sp.Rational(int(c.p), int(c.q))]
+        terms.append(_unevaluated(sp.Mul, *scale, *powers))
     return _unevaluated(sp.Add, *terms)
 
 

@@ -13,7 +13,7 @@ def enclose_root(
 ) -> Interval:
     """Two points inside (low, high) where the function lies on opposite sides of `target`.
 
-    `series(ball, n)` gives its Taylor coefficients. Safeguarded Newton steps only propose the points.
+    `series(ball, n)` gives its Taylor coefficients. Newton steps only propose the points.
     """
     require(target.is_finite())
     bits = ctx.prec
