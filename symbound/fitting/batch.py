@@ -1,0 +1,136 @@
+"""Many fits at once.
+
+Newton's method runs on a whole block of replicates. It keeps an answer only if that passes the
+solver's own tests for an easy fit, and hands every other replicate to the solver itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symbound.errors import InputError
+from symbound.fitting.bridge import likelihood_of, threads
+from symbound.fitting.solver.inputs import (
+    Design,
+    as_numbers,
+    check_matrix,
+    check_rows,
+    is_sparse,
+    position,
+)
+from symbound.fitting.solver.likelihood import Likelihood
+from symbound.fitting.solver.problem import Problem
+from symbound.fitting.solver.solve import maximise
+from symbound.fitting.solver.starts import NoValidStart
+from symbound.fitting.stacked import Stack, easy_fits
+
+if TYPE_CHECKING:
+    from symbound.families import Formulas
+    from symbound.kernels import Kernels
+
+_STACKED_UP_TO = 2_000_000  # rows times columns squared; beyond it one fit at a time is as fast
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits:
+    """A row of `coef`, a status and a supremum of sum(weights * loglik) for each replicate.
+
+    The status is "converged", "boundary", "separated" or "failed". In the last two cases the
+    coefficients are NaN, as aliased ones are. The supremum is NaN only where the fit failed.
+    """
+
+    coef: np.ndarray
+    status: np.ndarray
+    supremum: np.ndarray
+    names: tuple[str, ...]
+
+    @property
+    def converged(self) -> np.ndarray:
+        """Which replicates have a maximiser, on the boundary or not."""
+        return (self.status == "converged") | (self.status == "boundary")
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def __repr__(self) -> str:
+        counts = zip(*np.unique(self.status, return_counts=True), strict=True)
+        return f"<{len(self)} fits: {', '.join(f'{n} {status}' for status, n in counts)}>"
+
+
+def fit_many(
+    formulas: Formulas,
+    kernels: Kernels,
+    X: Any,
+    Y: Any,
+    *,
+    trials: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    start: Any = None,
+) -> Fits:
+    """Fit each row of Y. Every other argument is shared, or has one entry for each replicate."""
+    likelihood = likelihood_of(formulas, kernels)
+    X, names = _check_designs(X)
+    Y = as_numbers(Y, "Y")
+    n, p = X.shape[-2:]
+    if Y.ndim == 1 and np.ndim(weights) == 2:
+        Y = np.broadcast_to(Y, (len(weights), len(Y)))
+    if Y.ndim != 2 or Y.shape[1] != n or not len(Y):
+        raise InputError(f"Y has shape {Y.shape}: it needs a row of {n} values for each replicate")
+    if X.ndim == 3 and len(X) != len(Y):
+        raise InputError(f"X holds {len(X)} designs, but Y has {len(Y)} replicates")
+    Y, _, weights, offset = check_rows(likelihood.responses, Y.shape, Y, trials, weights, offset)
+    if start is not None:
+        start = as_numbers(start, "start").astype(float)
+        if start.shape not in ((p,), (len(Y), p)) or not np.isfinite(start).all():
+            raise InputError(f"start must hold {p} finite numbers, or as many for each replicate")
+    stack = Stack(likelihood, X, Y, weights, offset, start)
+    coef, values = np.full((len(Y), p), np.nan), np.full(len(Y), np.nan)
+    if n * p * p <= _STACKED_UP_TO and not is_sparse(X):
+        with threads(Y.size * p) as workers, ThreadPoolExecutor(workers) as pool:
+            easy_fits(stack, coef, values, pool.map if workers > 1 else map)
+    status = np.full(len(Y), "converged")
+    for alike in _alike(stack, np.flatnonzero(np.isnan(values))):
+        coef[alike], status[alike], values[alike] = _fit_one(likelihood, stack, alike[0], names)
+    return Fits(coef, status, values, names)
+
+
+def _check_designs(X: Any) -> tuple[Any, tuple[str, ...]]:
+    if is_sparse(X) or hasattr(X, "columns") or (X := as_numbers(X, "X")).ndim != 3:
+        X, names = check_matrix(X)
+        return X.astype(float, copy=False), names
+    replicates, n, p = X.shape
+    rows = X.reshape(replicates * n, p)
+    _, names = check_matrix(rows, locate=lambda index: position(divmod(index[0], n)))
+    return X.astype(float, copy=False), names
+
+
+def _alike(stack: Stack, hard: np.ndarray) -> Iterator[list[int]]:
+    """The replicates in groups with the same data; small discrete problems repeat often."""
+    groups: dict[Any, list[int]] = {}
+    varying = [rows for rows in (stack.Y, stack.weights, stack.offset) if rows.strides[0]]
+    for k in hard:
+        key = k if stack.X.ndim == 3 else b"".join(rows[k].tobytes() for rows in varying)
+        groups.setdefault(key, []).append(k)
+    yield from groups.values()
+
+
+def _fit_one(
+    likelihood: Likelihood, stack: Stack, k: int, names: tuple[str, ...]
+) -> tuple[Any, str, float]:
+    X = stack.X[k] if stack.X.ndim == 3 else stack.X
+    design = Design(X, stack.Y[k], None, stack.weights[k], stack.offset[k], names)
+    start = stack.start if stack.start is None or stack.start.ndim == 1 else stack.start[k]
+    try:
+        with threads(X.size) as workers:
+            found = maximise(Problem.of(likelihood, design, workers), start)
+    except NoValidStart:
+        return np.nan, "failed", np.nan
+    if found.status in ("separated", "failed"):
+        return np.nan, found.status, found.value if found.status == "separated" else np.nan
+    return np.where(found.aliased, np.nan, found.theta), found.status, found.value

@@ -1,0 +1,149 @@
+"""Damped Newton ascent: the step length, and the one rule for when to stop."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from symbound.fitting.solver.likelihood import EPSILON
+from symbound.fitting.solver.problem import Point, Problem
+from symbound.fitting.solver.steps import (
+    Scales,
+    constrained_step,
+    distances,
+    modified_root,
+    newton_step,
+    overshoot,
+    saddle_step,
+)
+
+# Bounds on the squared length of the last step, in standard errors. That step is still taken, so
+# after a plain Newton step the error left is about this many standard errors.
+NEWTON_TOLERANCE = 1e-11
+STRICT_TOLERANCE = 1e-20
+FIRM = 1e-6  # the least curvature, relative to that at the first guess, of an easy fit
+_ITERATIONS = 200
+
+
+class Climb(NamedTuple):
+    """Where an ascent stopped. `point` is the last one evaluated, one small step before `theta`."""
+
+    theta: np.ndarray
+    value: float
+    point: Point
+    converged: bool
+    iterations: int
+
+
+def sampling_scale(point: Point, scales: Scales) -> float:
+    """The dispersion, roughly: the gain in L that a step of one standard error makes."""
+    return point.score_squares / max(point.curvature, scales.information)
+
+
+def magnitude(problem: Problem, point: Point) -> float:
+    """The curvature times eta squared; rounding eta moves the gain by EPSILON^2 times this."""
+    size = np.abs(point.hessian.diagonal()) @ point.theta**2
+    if problem.offset is not None:
+        size += point.curvature * (problem.offset @ problem.offset) / problem.n
+    return size
+
+
+def value_noise(problem: Problem, point: Point) -> float:
+    """A bound on the rounding error of L."""
+    return 1e-13 * math.sqrt(problem.n * point.value_squares) + EPSILON * magnitude(problem, point)
+
+
+def is_firm(hessian: np.ndarray, scales: Scales) -> bool:
+    """Whether L is curved in every direction.
+
+    Along a direction of separation the curvature vanishes with the gradient, so a converged fit
+    that is firm is not separated.
+    """
+    _, ratios, failed = lapack.dposv(hessian, scales.metric)
+    return not failed and ratios.trace() * scales.information * FIRM < 1
+
+
+def _search(problem: Problem, point: Point, step: np.ndarray, gain: float) -> Point | None:
+    """A better point along the step, or None. Below the rounding of L, the slope decides."""
+    length = 1.0
+    while length > 1e-18:
+        trial = problem.evaluate(point.theta + length * step)
+        rise = trial.value - point.value
+        if rise > 1e-4 * length * gain:
+            return trial
+        if rise > -value_noise(problem, point) and trial.gradient @ step > -0.8 * gain:
+            return trial
+        length *= 0.5 if length > 0.2 else 0.2
+    return None
+
+
+def _extend(problem: Problem, point: Point, step: np.ndarray) -> Point:
+    """Double a step while L rises: in an exponential tail Newton's own steps stay of length 1."""
+    for _ in range(12):
+        trial = problem.evaluate(point.theta + step)
+        if not trial.value > point.value:
+            break
+        point, step = trial, 2 * step
+        if point.gradient @ step <= 0:
+            break
+    return point
+
+
+def _at_rounding(problem: Problem, point: Point, step: np.ndarray, gain: float) -> bool:
+    """Whether a step that has stopped shrinking is only the rounding of eta or of the means."""
+    if gain <= 1e-26 * magnitude(problem, point):
+        return True
+    before = problem.likelihood.mean(problem.eta(point.theta))
+    after = problem.likelihood.mean(problem.eta(point.theta + step))
+    fitted = np.abs(before - problem.y) <= 1e-12 * np.abs(before)
+    return bool((fitted & (np.abs(after - before) <= 1e-13 * np.abs(before))).all())
+
+
+def climb(
+    problem: Problem,
+    scales: Scales,
+    point: Point,
+    tolerance: float = NEWTON_TOLERANCE,
+    limit: int = _ITERATIONS,
+) -> Climb:
+    """Ascend from a point of finite likelihood until no step, valid for every row, gains."""
+    previous, shortened, iteration = math.inf, 0, 0
+    for iteration in range(1, limit + 1):  # noqa: B007
+        step = newton_step(point, scales)
+        plain, blocked = step is not None, False
+        if step is None:
+            root = modified_root(point, scales)
+            step = root @ (point.gradient @ root)
+        if problem.likelihood.bounded:
+            room = distances(problem, point.theta)
+            excess = overshoot(problem, room, step).max()
+            if blocked := excess > 1:
+                shortened += 1
+                if shortened > 2:
+                    step = constrained_step(problem, point, scales, room)
+                elif trial := _search(
+                    problem, point, step / excess, point.gradient @ step / excess
+                ):
+                    point = trial
+                    continue
+                else:
+                    continue
+        gain, scale = point.gradient @ step, sampling_scale(point, scales)
+        small = (tolerance if plain and not blocked else min(tolerance, STRICT_TOLERANCE)) * scale
+        settled = gain <= small or gain <= 4 * EPSILON**2 * magnitude(problem, point)
+        if not settled and gain > previous / 2:
+            settled = gain <= NEWTON_TOLERANCE * scale or _at_rounding(problem, point, step, gain)
+        if settled:
+            away = None if plain or blocked else saddle_step(point, scales)
+            trial = None if away is None else _search(problem, point, away, 0.0)
+            if trial is None or trial.value <= point.value + value_noise(problem, point):
+                if blocked or not plain:
+                    return Climb(point.theta, point.value, point, True, iteration)
+                return Climb(point.theta + step, point.value + gain / 2, point, True, iteration)
+        elif (trial := _search(problem, point, step, gain)) is None:
+            break
+        elif iteration > 2 and not blocked and trial.gradient @ step > 0.3 * gain:
+            trial = _extend(problem, trial, trial.theta - point.theta)
+        point, previous = trial, gain
+    return Climb(point.theta, point.value, point, False, iteration)

@@ -1,0 +1,154 @@
+"""The weighted log-likelihood of a design, summed over cache-sized blocks of rows."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symbound.fitting.solver.inputs import Design, as_dense, is_constant, is_sparse
+from symbound.fitting.solver.likelihood import Likelihood
+
+_BLOCK_ENTRIES = 400_000
+_BLOCK_ROWS = 16_384
+
+
+class Point(NamedTuple):
+    """L and its derivatives at `theta`; `hessian` is minus the second derivative."""
+
+    theta: np.ndarray
+    value: float
+    gradient: np.ndarray
+    hessian: np.ndarray
+    value_squares: (
+        float  # sums over the rows, which set the scale of rounding and of sampling error
+    )
+    score_squares: float
+    curvature: float
+
+
+def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64) -> np.ndarray:
+    """X' diag(weights) X in float64, perhaps from products of a lower precision."""
+    if is_sparse(X):
+        return (X.T @ (X if weights is None else X.multiply(weights[:, None]).tocsr())).toarray()
+    if weights is None:
+        return X.T @ X
+    if X.shape[1] > 12 and weights.min() >= 0:
+        scaled = np.multiply(X, np.sqrt(weights)[:, None], dtype=precision, casting="same_kind")
+        return (scaled.T @ scaled).astype(float, copy=False)
+    return (X.T * weights) @ X
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rows of positive weight. With a `basis`, the design is X @ basis, formed block by block."""
+
+    likelihood: Likelihood
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    offset: np.ndarray | None = None
+    basis: Any = None
+    workers: int = 1
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, design: Design, workers: int = 1) -> "Problem":
+        weights = None if is_constant(design.weights, 1.0) else design.weights
+        offset = None if is_constant(design.offset, 0.0) else design.offset
+        problem = cls(likelihood, design.X, design.y, weights, offset, None, workers)
+        return problem if weights is None or weights.all() else problem.rows(weights > 0)
+
+    @property
+    def n(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def p(self) -> int:
+        return (self.X if self.basis is None else self.basis).shape[1]
+
+    def rows(self, index: Any) -> "Problem":
+        weights = None if self.weights is None else self.weights[index]
+        offset = None if self.offset is None else self.offset[index]
+        X, y = self.X[index], self.y[index]
+        return Problem(self.likelihood, X, y, weights, offset, self.basis, self.workers)
+
+    def plain(self) -> "Problem":
+        """The same problem with its design as one float64 matrix."""
+        X = self.X if self.X.dtype == float else self.X.astype(float)
+        if self.basis is None:
+            return self if X is self.X else replace(self, X=X)
+        return replace(self, X=X @ self.basis, basis=None)
+
+    def in_basis(self, basis: Any) -> "Problem":
+        changed = replace(self, basis=basis if self.basis is None else self.basis @ basis)
+        return changed.plain() if self.n <= self._block_rows() else changed
+
+    def _block_rows(self) -> int:
+        if is_sparse(self.X) and (self.basis is None or is_sparse(self.basis)):
+            return 4 * _BLOCK_ROWS
+        return min(_BLOCK_ROWS, max(512, _BLOCK_ENTRIES // max(1, self.X.shape[1])))
+
+    def total(self, part: Callable[["Problem"], tuple], add: Callable = np.add) -> tuple:
+        """Fold `part` over the blocks, in an order that does not depend on the threads."""
+        size = self._block_rows()
+        if self.n <= size:
+            return part(self.plain())
+
+        def run(first: int) -> tuple:
+            with np.errstate(all="ignore"):
+                return part(self.rows(slice(first, first + size)).plain())
+
+        def fold(parts: Any) -> tuple:
+            sums = next(parts)
+            for more in parts:
+                sums = tuple(map(add, sums, more))
+            return sums
+
+        firsts = range(0, self.n, size)
+        if self.workers == 1 or len(firsts) < 4:
+            return fold(map(run, firsts))
+        with ThreadPoolExecutor(self.workers) as pool:
+            return fold(pool.map(run, firsts))
+
+    def by_row(self, part: Callable[["Problem"], np.ndarray]) -> np.ndarray:
+        """Join the values that `part` gives for the rows of each block."""
+        (pieces,) = self.total(lambda block: ([part(block)],), list.__add__)
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        return values if self.weights is None else values * self.weights
+
+    def at(self, theta: np.ndarray) -> np.ndarray:
+        """Eta in a block."""
+        return self.X @ theta if self.offset is None else self.X @ theta + self.offset
+
+    def eta(self, theta: np.ndarray) -> np.ndarray:
+        return self.by_row(lambda block: block.at(theta))
+
+    def times(self, direction: np.ndarray) -> np.ndarray:
+        return self.by_row(lambda block: block.X @ direction)
+
+    def dense_rows(self, index: Any) -> np.ndarray:
+        return as_dense(self.rows(index).plain().X)
+
+    def evaluate(self, theta: np.ndarray) -> Point:
+        """The point at theta. Its value is -inf if anything there is not finite."""
+
+        def part(block: Problem) -> tuple:
+            values, scores, curvatures = self.likelihood.terms(block.y, block.at(theta))
+            if (w := block.weights) is not None:
+                values, scores, curvatures = values * w, scores * w, curvatures * w
+            sums = values @ values, scores @ scores, np.abs(curvatures).sum()
+            return values.sum(), scores @ block.X, gram(block.X, curvatures), *sums
+
+        value, gradient, hessian, *sums = self.total(part)
+        finite = math.isfinite(value + sums[1] + sums[2])
+        return Point(theta, value if finite else -math.inf, gradient, hessian, *sums)
+
+    def deviance(self, theta: np.ndarray) -> float:
+        def part(block: Problem) -> tuple:
+            return (block.weighted(self.likelihood.deviance(block.y, block.at(theta))).sum(),)
+
+        return float(self.total(part)[0])

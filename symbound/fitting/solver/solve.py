@@ -1,0 +1,140 @@
+"""The maximiser of a likelihood, or the reason that there is none."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from symbound.fitting.solver.basis import conditioned
+from symbound.fitting.solver.existence import (
+    Escape,
+    find_escape,
+    find_plateau,
+    undetermined,
+)
+from symbound.fitting.solver.newton import STRICT_TOLERANCE, Climb, climb, is_firm, value_noise
+from symbound.fitting.solver.problem import Problem
+from symbound.fitting.solver.shortcut import shortcut
+from symbound.fitting.solver.starts import highest
+from symbound.fitting.solver.steps import Scales, distances
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The outcome of a solve: "converged", "boundary", "separated" or "failed".
+
+    `value` is the supremum of L, which `theta` attains or, if separated, nearly attains. Aliased
+    coefficients are 0. The solve ran on `problem`, whose coefficients `inner` give
+    theta = basis @ inner.
+    """
+
+    status: str
+    theta: np.ndarray
+    value: float
+    iterations: int
+    problem: Problem
+    inner: np.ndarray
+    basis: np.ndarray | None
+    aliased: np.ndarray
+    infinite: np.ndarray | None = None
+    escaped: np.ndarray | None = None  # the rows that go to infinity
+
+
+def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
+    """Maximise L. The start is only a hint: a bad one costs time and changes nothing else."""
+    with np.errstate(all="ignore"):
+        fast = shortcut(problem, start)
+        if fast is None:
+            return _solve(problem, start)
+        if not fast.verified:
+            return _solve(problem, fast.theta, near=start is None)
+    theta, aliased = fast.theta, np.zeros(problem.p, bool)
+    return Solution("converged", theta, fast.value, fast.passes, problem, theta, None, aliased)
+
+
+def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:
+    problem, basis, metric = conditioned(original)
+    columns = None if basis is None else basis.columns
+    aliased = np.zeros(original.p, bool) if basis is None else basis.aliased
+
+    def solution(status: str, inner: np.ndarray, value: float, iterations: int) -> Solution:
+        theta = inner if columns is None else columns @ inner
+        return Solution(status, theta, float(value), iterations, problem, inner, columns, aliased)
+
+    if problem.p == 0:
+        value = problem.evaluate(np.zeros(0)).value
+        return solution("converged" if value > -math.inf else "failed", np.zeros(0), value, 0)
+    if start is not None and columns is not None:
+        start = coordinates(problem, metric, original.times(start))
+    stop, scales = highest(problem, metric, start, near)
+    if not (stop.converged and is_firm(stop.point.hessian, scales)):
+        if (escape := find_escape(problem, scales, stop)) is not None:
+            inner, value = _supremum_along(problem, metric, escape)
+        else:
+            stop = _polish(problem, scales, stop)
+            if not problem.likelihood.looks_concave:
+                escape, inner, value = find_plateau(problem, scales, stop), stop.theta, stop.value
+        if escape is not None:
+            kept = np.ones(problem.n, bool)
+            kept[escape.rows] = False
+            found = solution("failed" if math.isnan(value) else "separated", inner, value, 0)
+            return replace(found, infinite=undetermined(original, kept, ~aliased), escaped=~kept)
+    status = "converged" if stop.converged else "failed"
+    if stop.converged and problem.likelihood.bounded and at_boundary(problem, stop.theta).any():
+        status = "boundary"
+    return solution(status, stop.theta, stop.value, stop.iterations)
+
+
+def coordinates(problem: Problem, metric: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The coefficients whose product with the design is nearest to `moves`."""
+    (moments,) = replace(problem, y=moves).total(lambda block: (block.y @ block.X,))
+    return np.linalg.solve(metric, moments / problem.n)
+
+
+def _polish(problem: Problem, scales: Scales, stop: Climb) -> Climb:
+    """Where L is nearly flat, a small gain can hide a long step: go on until eta stops moving."""
+    if not stop.converged:
+        return stop
+    for tolerance in (STRICT_TOLERANCE, 1e-40, 1e-80):
+        point = problem.evaluate(stop.theta)
+        more = climb(problem, scales, point, tolerance) if point.value > -math.inf else stop
+        if not more.converged or more.value < stop.value - value_noise(problem, stop.point):
+            break
+        step, stop = more.theta - more.point.theta, more
+        if step @ scales.metric @ step < (1e-9 * scales.reach) ** 2:
+            break
+    return stop
+
+
+def _supremum_along(
+    problem: Problem, metric: np.ndarray, escape: Escape
+) -> tuple[np.ndarray, float]:
+    """Fit the rows that stay, and add the limits of those that go. NaN if that fit fails."""
+    gone = problem.rows(escape.rows)
+    limit = gone.weighted(problem.likelihood.limit(gone.y)).sum()
+    theta, value = np.zeros(problem.p), 0.0
+    if len(escape.rows) < problem.n:
+        rest = _solve(problem.rows(np.setdiff1d(np.arange(problem.n), escape.rows)), None)
+        theta, value = rest.theta, math.nan if rest.status == "failed" else rest.value
+    direction = escape.direction / np.sqrt(escape.direction @ metric @ escape.direction)
+    for doubling in range(40):
+        far = theta + 2.0**doubling * direction
+        if gone.evaluate(far).value >= limit - 1e-11 * (1 + abs(limit + value)):
+            break
+    return far, value + limit
+
+
+def at_boundary(problem: Problem, theta: np.ndarray) -> np.ndarray:
+    """The rows whose eta has reached a finite end of its range, to which they are pulled."""
+    room = distances(problem, theta)
+    nearest = room.min(axis=0)
+    rows = nearest <= 1e-8 * max(nearest.max(), np.abs(problem.likelihood.middle))
+    if rows.any():
+        # A small eta is not enough: at an interior maximum, L falls on the way to the end.
+        near = problem.rows(rows)
+        toward = np.where(room[0, rows] < room[1, rows], -1, 1)
+        eta = near.eta(theta)
+        closer = eta + toward * nearest[rows] / 2
+        change = near.likelihood.deviance(near.y, closer) - near.likelihood.deviance(near.y, eta)
+        rows[rows] = (near.likelihood.pull(near.y) == toward) | (change <= 1e-9 * nearest[rows])
+    return rows

@@ -1,0 +1,171 @@
+"""Starting points, found from the kernels alone."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from symbound.errors import InputError
+from symbound.fitting.solver.inputs import as_dense
+from symbound.fitting.solver.likelihood import Likelihood
+from symbound.fitting.solver.newton import Climb, climb, is_firm
+from symbound.fitting.solver.problem import Point, Problem, gram
+from symbound.fitting.solver.steps import Scales
+
+SHRINKAGES = (0.4, 0.01, 1.0)  # the first is the usual one
+_RANDOM_STARTS = 12
+
+
+class NoValidStart(InputError):
+    """No coefficients put every row inside the valid range of eta."""
+
+
+def central_mean(likelihood: Likelihood, y: np.ndarray) -> float:
+    """A mean among the responses that the link can reach."""
+    low, high, _ = likelihood.mean_range
+    centre = float(y.sum()) / y.size
+    if not low < centre < high:
+        centre = float(np.clip(y, low, high).mean())
+    if not low < centre < high or likelihood.pull(np.array(centre)):
+        centre = float(likelihood.mean(np.array([likelihood.middle]))[0])
+    return centre
+
+
+def guess_eta(likelihood: Likelihood, y: np.ndarray, centre: float, shrink: float) -> np.ndarray:
+    """The eta that fits each response, after moving it the share `shrink` toward the centre."""
+    low, high, _ = likelihood.mean_range
+    if low > likelihood.responses.low or high < likelihood.responses.high:
+        y = np.clip(y, low, high)
+    means = (1 - shrink) * y + shrink * centre
+    if likelihood.predictor is not None:
+        return likelihood.predictor(means)
+    ladder = likelihood.near_ladder[np.argsort(np.abs(likelihood.near_ladder))]
+    misses = np.abs(likelihood.mean(ladder) - centre)
+    return np.full(y.shape, ladder[np.argmax(misses <= 2 * np.nanmin(misses))])
+
+
+def scoring_start(problem: Problem, metric: np.ndarray, shrink: float) -> tuple[np.ndarray, Scales]:
+    """One step of Fisher scoring from the guessed eta, and the scales that the guess reveals."""
+    likelihood = problem.likelihood
+    centre = central_mean(likelihood, problem.y)
+
+    def part(block: Problem) -> tuple:
+        eta = guess_eta(likelihood, block.y, centre, shrink)
+        information = likelihood.information(eta)
+        working = eta + likelihood.slope(block.y, eta)[1] / information
+        if not math.isfinite(size := working @ working):
+            usable = np.isfinite(working)
+            information, working = np.where(usable, information, 0), np.where(usable, working, 0)
+            size = working @ working
+        if block.offset is not None:
+            working = working - block.offset
+            size += working @ working
+        information = block.weighted(information)
+        return (
+            gram(block.X, information),
+            (information * working) @ block.X,
+            size,
+            information.sum(),
+        )
+
+    products, moments, size, information = problem.total(part)
+    _, theta, failed = lapack.dposv(products, moments)
+    reach = math.sqrt(size / problem.n)
+    scales = Scales(metric, reach if 0 < reach < math.inf else 1.0, information)
+    return np.zeros(problem.p) if failed else theta, scales
+
+
+def first_point(problem: Problem, scales: Scales, theta: np.ndarray) -> Point:
+    """The point at theta or, if L is not finite there, one on the way to it from a valid point."""
+    point = problem.evaluate(theta)
+    if point.value > -math.inf:
+        return point
+    likelihood = problem.likelihood
+    centre = central_mean(likelihood, problem.y)
+    level = guess_eta(likelihood, np.array([centre]), centre, 1.0)[0]
+    gaps = problem.total(lambda block: ((level - block.at(np.zeros(problem.p))) @ block.X,))[0]
+    anchor = problem.evaluate(np.linalg.solve(scales.metric, gaps / problem.n))
+    if anchor.value == -math.inf:
+        anchor = problem.evaluate(_interior(problem, scales, level))
+    if anchor.value == -math.inf:
+        low, high = likelihood.valid
+        raise NoValidStart(
+            f"no coefficients give every row a valid mean: the linear predictor must lie in "
+            f"({low:g}, {high:g}) and give a finite likelihood; check the offset and the intercept"
+        )
+    for share in (0.8, 0.4):
+        point = problem.evaluate(anchor.theta + share * (theta - anchor.theta))
+        if point.value > anchor.value:
+            return point
+    return anchor
+
+
+def _interior(problem: Problem, scales: Scales, level: float) -> np.ndarray:
+    """Coefficients that keep every eta away from the ends of its range, by a linear program."""
+    from scipy.optimize import linprog
+
+    low, high = problem.likelihood.valid
+    theta, held = np.zeros(problem.p), np.zeros(0, int)
+    if not problem.likelihood.bounded:
+        return theta
+    unit, sizes = min(level - low, high - level), np.sqrt(scales.metric.diagonal())
+    margin = unit
+    for _ in range(100):
+        eta = problem.eta(theta)
+        room = np.minimum(eta - low, high - eta)
+        short = np.flatnonzero(room < margin / 2)
+        if not len(short) or margin <= 0:
+            break
+        held = np.union1d(held, short[np.argsort(room[short])[: 100 + 5 * problem.p]])
+        block = problem.rows(held).plain()
+        X, offset = as_dense(block.X) / sizes, block.at(np.zeros(problem.p))
+        faces = np.column_stack([np.vstack([-X, X]), np.ones(2 * len(X))])
+        limits = np.concatenate([offset - low, high - offset]) / unit
+        finite, bounds = np.isfinite(limits), [(None, None)] * problem.p + [(None, 1)]
+        best = linprog(-np.eye(problem.p + 1)[-1], faces[finite], limits[finite], bounds=bounds)
+        if best.x is None:
+            break
+        theta, margin = unit * best.x[:-1] / sizes, unit * best.x[-1]
+    return theta
+
+
+def other_starts(problem: Problem, scales: Scales) -> Iterator[np.ndarray]:
+    """More starts for a likelihood that may have several maxima.
+
+    With few rows for each coefficient, some come from small subsets, which leave out the outliers
+    that other starts are drawn to.
+    """
+    for shrink in SHRINKAGES[1:]:
+        yield scoring_start(problem, scales.metric, shrink)[0]
+    if problem.n <= 40 * problem.p <= 800:
+        generator = np.random.default_rng(0)
+        for size in generator.integers(problem.p, 2 * problem.p + 2, _RANDOM_STARTS):
+            subset = problem.rows(generator.permutation(problem.n)[:size])
+            yield scoring_start(subset, scales.metric, 0.1)[0]
+
+
+def highest(
+    problem: Problem, metric: np.ndarray, start: np.ndarray | None, near: bool = False, **rule: Any
+) -> tuple[Climb, Scales]:
+    """The best ascent: from the given start, the usual one, and more if L may have many maxima.
+
+    A start that is `near` came from such a search already.
+    """
+    concave = problem.likelihood.looks_concave
+    usual, scales = scoring_start(problem, metric, SHRINKAGES[0])
+    stops = []
+    if start is not None and (point := problem.evaluate(start)).value > -math.inf:
+        stops.append(climb(problem, scales, point, **rule))
+        if (concave or near) and stops[0].converged and is_firm(stops[0].point.hessian, scales):
+            return stops[0], scales
+    for theta in [usual, *(() if concave else other_starts(problem, scales))]:
+        stops.append(climb(problem, scales, first_point(problem, scales, theta), **rule))
+    if len(stops) == 1:
+        return stops[0], scales
+    # L may be far larger than its differences, which the deviance keeps.
+    deviances = np.nan_to_num([problem.deviance(stop.theta) for stop in stops], nan=np.inf)
+    least = deviances.min() * (1 + 1e-9)
+    tied = [stop for stop, deviance in zip(stops, deviances, strict=True) if deviance <= least]
+    return max(tied or stops, key=lambda stop: (stop.converged, stop.value)), scales
