@@ -41,15 +41,15 @@ class Weight(Enum):
 
 
 @dataclass(frozen=True)
-class Curve:
+class Tabulated:
     """The function `expr` of `symbol` on the interior of `domain`."""
 
     expr: sp.Expr
     symbol: sp.Symbol
     domain: Range
 
-    def derivative(self) -> Curve:
-        return Curve(sp.diff(self.expr, self.symbol), self.symbol, self.domain)
+    def derivative(self) -> Tabulated:
+        return Tabulated(sp.diff(self.expr, self.symbol), self.symbol, self.domain)
 
     @cached_property
     def _line(self) -> tuple[Span, Span] | None:
@@ -155,7 +155,7 @@ def _cuts(domain: Range) -> Floats:
 
 @dataclass(frozen=True)
 class _Models:
-    """On each cell f is within `error` of a polynomial in x − edge whose slope is at most `steep`."""
+    """On each cell f is within `error` of a polynomial in x − edge, of slope at most `steep`."""
 
     edges: Floats
     coefficients: Floats
@@ -172,14 +172,14 @@ class _Models:
 
 
 @lru_cache(maxsize=4096)
-def _block(curve: Curve, index: int) -> _Models:
+def _block(function: Tabulated, index: int) -> _Models:
     """Taylor models on one block, halving the worst cells while the budget lasts."""
-    low, high = _cuts(curve.domain)[index : index + 2]
+    low, high = _cuts(function.domain)[index : index + 2]
     budget = 96 if max(-low, high) <= 32 else 32
     waiting, done = [(low, high)], []
     while waiting:
         left, right = waiting.pop(0)
-        lower, upper = taylor_cells(curve.expr, curve.symbol, np.array([left, right]), _ORDER)
+        lower, upper = taylor_cells(function.expr, function.symbol, np.array([left, right]), _ORDER)
         terms = Span(lower[0], upper[0])
         powers = (right - left) ** np.arange(_ORDER + 1.0) + TINY
         size, remainder = terms.size @ powers, terms.radius @ powers
@@ -239,6 +239,6 @@ class _Table:
 
 
 @lru_cache(maxsize=64)
-def _table(curve: Curve, first: int, last: int) -> _Table:
-    blocks = [_block(curve, index) for index in range(first, last + 1)]
-    return _Table(blocks, _cuts(curve.domain)[last + 1])
+def _table(function: Tabulated, first: int, last: int) -> _Table:
+    blocks = [_block(function, index) for index in range(first, last + 1)]
+    return _Table(blocks, _cuts(function.domain)[last + 1])
