@@ -1,0 +1,106 @@
+"""From a family's definition to its cumulant function, mean, variance and their inverses."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symbound.errors import InputError
+from symbound.families.ends import end_value, image
+from symbound.families.region import LINE, Region, between, value
+from symbound.families.solving import antiderivative, invert
+from symbound.families.symbols import m, v
+from symbound.families.tidy import tidy
+from symbound.families.validity import Piece, pieces, show, violation, whole_piece
+from symbound.symbolic.ranges import Range
+
+
+@dataclass(frozen=True)
+class Side:
+    """A family as functions of one of its two parameters, the natural one or the mean."""
+
+    variable: sp.Symbol
+    piece: Piece
+    natural: sp.Expr
+    cumulant: sp.Expr
+    mean: sp.Expr
+    variance: sp.Expr
+
+    def other(self, region: Region) -> Side:
+        """The same functions of the other parameter."""
+        variable, f = (m, self.mean) if self.variable == v else (v, self.natural)
+        extent = image(f, self.variable, self.piece.extent, region)
+        inverse = invert(f, self.variable, self.piece.extent, variable, extent, region)
+        there = region.over(variable, extent)
+        natural, cumulant, mean, variance = (
+            variable if part is f else tidy(part.xreplace({self.variable: inverse}), there)
+            for part in (self.natural, self.cumulant, self.mean, self.variance)
+        )
+        return Side(variable, Piece(extent), natural, cumulant, mean, variance)
+
+
+def from_cumulant(cumulant: sp.Expr, domain: Range | None, region: Region) -> Side:
+    """Differentiate d twice, on the stated domain or on the first range where it is convex."""
+    if not cumulant.has(v):
+        raise InputError(f"write the cumulant function in v: {cumulant} does not depend on it")
+    failures = []
+    for piece in _ranges(cumulant, v, domain, region, "the cumulant function"):
+        here = region.over(v, piece.extent)
+        mean = tidy(cumulant.diff(v), here)
+        variance = tidy(mean.diff(v), here)
+        if (witness := violation(variance, v, piece.extent, region)) is None:
+            return Side(v, piece, v, tidy(cumulant, here), mean, variance)
+        failures.append((piece.extent, witness))
+    extent, witness = failures[0]
+    raise InputError(
+        f"the cumulant function {cumulant} is not strictly convex on {extent}: "
+        f"its second derivative is not positive at {show(witness)}"
+    )
+
+
+def from_variance(variance: sp.Expr, means: Range | None, region: Region) -> Side:
+    """Integrate dv = dm/V and dd = m dm/V, on the stated means or on the first range with V > 0."""
+    if means is None:
+        found, _ = pieces(variance, m, LINE, between(sp.S.Zero, sp.oo), region)
+        means = found[0].extent if found else None
+    piece = _ranges(variance, m, means, region, "the variance function")[0]
+    if (witness := violation(variance, m, piece.extent, region)) is not None:
+        raise InputError(f"the variance function {variance} is not positive at {show(witness)}")
+    here = region.over(m, piece.extent)
+    natural, cumulant = (antiderivative(f, m, here) for f in (1 / variance, m / variance))
+    return Side(m, piece, natural, cumulant, m, variance)
+
+
+def _ranges(
+    f: sp.Expr, x: sp.Symbol, stated: Range | None, region: Region, what: str
+) -> list[Piece]:
+    if stated is not None:
+        return [whole_piece(f, x, stated, region, what)]
+    found, _ = pieces(f, x, LINE, LINE, region)
+    if not found:
+        raise InputError(f"{what} {f} is not real on any range of {x}")
+    return found
+
+
+def support_of(stated: Side, natural: Range, means: Range, region: Region) -> Range:
+    """The smallest range that is known to hold every response.
+
+    An end a of the means bounds the responses if v is infinite there, and carries mass if
+    d(v) - a v stays finite. Where v is finite, the means are cut short and the responses are not.
+    """
+    ends, closed = [], []
+    for at_high, infinity in ((False, -sp.oo), (True, sp.oo)):
+        end, v_end = (extent.high if at_high else extent.low for extent in (means, natural))
+        ends.append(end if v_end == infinity else infinity)
+        closed.append(False)
+        if ends[-1] != infinity:
+            here = region.over(stated.variable, stated.piece.extent)
+            mass = tidy(stated.cumulant - end * stated.natural, here)
+            with suppress(InputError):
+                limit = end_value(mass, stated.variable, stated.piece.extent, at_high, region)
+                closed[-1] = (
+                    limit not in (sp.oo, -sp.oo) and value(limit, region.points[0]).is_finite()
+                )
+    return between(*ends, *closed)  # type: ignore[call-arg,misc]

@@ -1,0 +1,255 @@
+"""The formulas of one row of a model, each derived when it is first asked for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbound.errors import InputError
+from symbound.families.derivation import Side
+from symbound.families.ends import image
+from symbound.families.family import SECONDS, Family, as_family
+from symbound.families.link import Link
+from symbound.families.region import LINE, Region, between
+from symbound.families.solving import invert
+from symbound.families.symbols import eta, m, y
+from symbound.families.tidy import factored, shortest, tidy
+from symbound.families.validity import Piece, pieces, show
+from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.ranges import Range
+from symbound.symbolic.timelimit import time_limit
+
+if TYPE_CHECKING:
+    from symbound.families.rates import DesignRate, Rate
+    from symbound.families.truth import Truth
+
+
+@dataclass(frozen=True, repr=False)
+class Formulas:
+    """One row at unit weight and dispersion: l(y, eta) = y g(eta) - d(g(eta)), for eta in `valid`."""
+
+    family: Family
+    link: Link
+    piece: Piece = field(compare=False)
+
+    @property
+    def valid(self) -> Range:
+        """The open range of eta."""
+        return self.piece.extent
+
+    @cached_property
+    def region(self) -> Region:
+        """The ranges of the free parameters."""
+        return self.link.region(self.family.region)
+
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        """The parameters of the family and the link that are still free."""
+        return tuple(name for name, _ in self.region.parameters)
+
+    def require_values(self) -> None:
+        """Refuse to go on to numbers while a parameter is free."""
+        if self.parameters:
+            names = ", ".join(map(str, self.parameters))
+            raise InputError(f"the model needs a value for {names} before it gives numbers")
+
+    @cached_property
+    def natural(self) -> sp.Expr:
+        """g(eta)."""
+        return self._through_link(self._side.natural)
+
+    @cached_property
+    def cumulant(self) -> sp.Expr:
+        """d(g(eta))."""
+        return self._through_link(self._side.cumulant)
+
+    @cached_property
+    def mean(self) -> sp.Expr:
+        """d'(g(eta))."""
+        return self._through_link(self._side.mean)
+
+    @cached_property
+    def variance(self) -> sp.Expr:
+        """d''(g(eta))."""
+        return self._through_link(self._side.variance)
+
+    @cached_property
+    def slope(self) -> sp.Expr:
+        """g'(eta)."""
+        if self.natural.has(Inverse):
+            return self._tidy(self.mean.diff(eta) / self.variance)
+        return self._tidy(self.natural.diff(eta))
+
+    @cached_property
+    def bend(self) -> sp.Expr:
+        """g''(eta)."""
+        return self._tidy(self.slope.diff(eta))
+
+    @cached_property
+    def canonical(self) -> tuple[sp.Expr, sp.Expr] | None:
+        """The slope and the intercept of g, if it is affine."""
+        if self.slope.has(eta):
+            return None
+        intercept = self._tidy(self.natural - self.slope * eta)
+        return self.slope, intercept.xreplace({eta: self._here.points[0][eta]})
+
+    @cached_property
+    def information(self) -> sp.Expr:
+        """The expected curvature, d''(g) g'**2."""
+        return self._tidy(self.variance * self.slope**2)
+
+    @cached_property
+    def loglik(self) -> sp.Expr:
+        """y g - d(g)."""
+        return self._affine_in_y(self.natural, -self.cumulant)
+
+    @cached_property
+    def score(self) -> sp.Expr:
+        """The derivative of `loglik` in eta."""
+        residual_form = (y - self.mean) * self.slope
+        return shortest(self._affine_in_y(self.slope, -self._drift), residual_form)
+
+    @cached_property
+    def curvature(self) -> sp.Expr:
+        """Minus the second derivative of `loglik` in eta."""
+        residual_form = self.information - (y - self.mean) * self.bend
+        if self.bend == 0 or self.natural.has(Inverse):
+            return residual_form
+        return shortest(
+            self._affine_in_y(-self.bend, self._tidy(self._drift.diff(eta))), residual_form
+        )
+
+    @cached_property
+    def saturated(self) -> sp.Expr:
+        """The supremum of `loglik` over the means, in y; at an end of the means, its limit."""
+        side, region = self.family.by_mean, self.family.region.over(m, self.family.means)
+        peak = m * side.natural - side.cumulant
+        return (peak if peak.has(Inverse) else tidy(peak, region)).xreplace({m: y})
+
+    @cached_property
+    def predictor(self) -> sp.Expr | None:
+        """eta as a function of the mean m; None if the link is not monotone."""
+        expr, side = self.link.expression, self._side
+        if not self.link.catalogued and not self._is_monotone():
+            return None
+        with time_limit(SECONDS, f"inverting the link {self.link}"):
+            values = image(expr, eta, self.valid, self.region)
+            inverse = invert(expr, eta, self.valid, side.variable, values, self.region)
+        return inverse.xreplace({side.variable: m if side.variable == m else self.family.natural})
+
+    @cached_property
+    def _rate(self) -> Rate:
+        from symbound.families.rates import model_rate
+
+        return model_rate(self)
+
+    @property
+    def rate(self) -> sp.Expr:
+        """-log E exp(mu (l(Y, eta) - l(Y, eta0))) when eta0 is the truth."""
+        return self._rate.value
+
+    @property
+    def rate_gradient(self) -> sp.Expr:
+        """The derivative of `rate` in eta."""
+        return self._rate.gradient
+
+    @property
+    def rate_hessian(self) -> sp.Expr:
+        """The second derivative of `rate` in eta."""
+        return self._rate.hessian
+
+    def rate_under(self, truth: Truth | Family | str) -> Rate:
+        """One row's rate when its response follows a stated truth with mean m."""
+        from symbound.families.rates import stated_rate
+
+        return stated_rate(self, truth)
+
+    def design_rate(
+        self, truth: Truth | Family | str | None = None, n: int | None = None, p: int | None = None
+    ) -> DesignRate:
+        """The rate summed over an n by p design, with its gradient and Hessian in theta."""
+        from symbound.families.rates import design_rate
+
+        return design_rate(self._rate if truth is None else self.rate_under(truth), n, p)
+
+    def __repr__(self) -> str:
+        return f"<Formulas of {self.family}, {self.link}: loglik = {self.loglik} on {self.valid}>"
+
+    def _repr_latex_(self) -> str:
+        from symbound.families.display import model_equations
+
+        return model_equations(self)
+
+    @property
+    def _side(self) -> Side:
+        return self.family.by_mean if self.link.kind == "mean" else self.family.by_natural
+
+    @cached_property
+    def _here(self) -> Region:
+        return self.region.over(eta, self.valid)
+
+    @cached_property
+    def _drift(self) -> sp.Expr:
+        """The derivative of d(g(eta))."""
+        return self._tidy(self.mean * self.slope)
+
+    def _tidy(self, expr: sp.Expr) -> sp.Expr:
+        with time_limit(
+            SECONDS, f"deriving the formulas of {self.family} with the link {self.link}"
+        ):
+            return tidy(expr, self._here)
+
+    def _through_link(self, expr: sp.Expr) -> sp.Expr:
+        return self._tidy(expr.xreplace({self._side.variable: self.link.expression}))
+
+    def _affine_in_y(self, slope: sp.Expr, rest: sp.Expr) -> sp.Expr:
+        """y*slope + rest, or the same through its values at the two ends of the support."""
+        forms, low, high = [y * slope + rest], self.family.support.low, self.family.support.high
+        if slope.has(eta) and not slope.has(Inverse):
+            if low != -sp.oo and high != sp.oo and self.canonical is None:
+                at_low, at_high = (
+                    self._tidy((end * slope + rest) / (high - low)) for end in (low, high)
+                )
+                forms.insert(0, (y - low) * at_high + (high - y) * at_low)
+            if not slope.has(sp.log):
+                forms.append(factored(forms[-1], self._here.over(y, LINE)))
+        return shortest(*forms)
+
+    def _is_monotone(self) -> bool:
+        """Whether the link's derivative keeps one sign, apart from single zeros."""
+        slope = self._tidy(self.link.expression.diff(eta))
+        sides = (between(sp.S.Zero, sp.oo), between(-sp.oo, sp.S.Zero))
+        return (
+            sum(bool(pieces(slope, eta, self.valid, side, self.region)[0]) for side in sides) == 1
+        )
+
+
+def derive(family: Family | str, link: Link | str | None = None) -> Formulas:
+    """The formulas of a family with a link, each an object or a name. The default link is R's."""
+    family = as_family(family)
+    if not isinstance(link, Link):
+        link = Link.named(family.default_link if link is None else link)
+    return _derive(family, link)
+
+
+@lru_cache(maxsize=256)
+def _derive(family: Family, link: Link) -> Formulas:
+    region = link.region(family.region)
+    bounds = family.means if link.kind == "mean" else family.domain
+    with time_limit(SECONDS, f"finding the valid range of the link {link}"):
+        found, _ = pieces(link.expression, eta, link.domain, bounds, region)
+        if not found:
+            point, number = next(region.over(eta, link.domain).values(link.expression), ({}, None))
+            example = f": at {show(point)} it gives {float(number):.6g}" if point else ""
+            quantity = "mean" if link.kind == "mean" else "natural parameter"
+            raise InputError(
+                f"the link {link} does not suit the family {family}, "
+                f"whose {quantity} must lie in {bounds}{example}"
+            )
+        formulas = Formulas(family, link, found[0])
+        if not link.catalogued and formulas.slope == 0:
+            raise InputError(f"the link {link} is constant on {formulas.valid}")
+    return formulas
