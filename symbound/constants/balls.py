@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 
 from symbound.errors import NotCertified
 
+MAX_EXPANDED = 1000  # past this dimension a closed form keeps its sum or gamma function
 _GUARD_BITS = (24, 128, 1024, 8192)
 _FOLDS: Mapping[type, Callable[[arb, arb], arb]] = MappingProxyType(
     {sp.Add: add, sp.Mul: mul, sp.Max: arb.max, sp.Min: arb.min}
@@ -33,12 +34,15 @@ class Special(sp.Function):
         """A quick value for searches, with no guarantee."""
         return cls.ball(*arguments)
 
-    def closed_form(self) -> sp.Expr:
-        """The same quantity in SymPy's own functions."""
+    def closed_form(self, expand: bool) -> sp.Expr:
+        """The same quantity in SymPy's own functions; `expand` multiplies out sums and factorials."""
         raise NotImplementedError
 
     def doit(self, **hints: Any) -> sp.Expr:
-        return self.func(*map(written_out, self.args)).closed_form()
+        return written_out(self)
+
+    def _eval_derivative(self, variable: sp.Symbol) -> sp.Expr:
+        return self.doit().diff(variable)
 
     def _eval_evalf(self, prec: int) -> sp.Float | None:
         if self.free_symbols:
@@ -46,9 +50,12 @@ class Special(sp.Function):
         return sp.Float(midpoint(accurate_ball(self, prec)), precision=prec)
 
 
-def written_out(formula: sp.Expr) -> sp.Expr:
-    """The formula with every named quantity replaced by its closed form."""
-    return formula.xreplace({node: node.doit() for node in formula.atoms(Special)})
+def written_out(formula: sp.Expr, limit: int = MAX_EXPANDED) -> sp.Expr:
+    """The formula with closed forms for its named quantities, expanded up to dimension `limit`."""
+    if isinstance(formula, Special):
+        node = formula.func(*(written_out(part, limit) for part in formula.args))
+        return node.closed_form(bool(node.args[0].is_Integer and node.args[0] <= limit))
+    return formula.xreplace({node: written_out(node, limit) for node in formula.atoms(Special)})
 
 
 def midpoint(ball: arb) -> Any:

@@ -9,8 +9,7 @@ from flint import arb, ctx, fmpq
 
 from symbound.constants.balls import Special
 
-MAX_EXPANDED = 1000  # past this dimension a closed form keeps its sum or gamma function
-MAX_EXPANDED_SYMBOLIC = 30  # the same, where the argument is not a rational number
+MAX_SYMBOLIC = 30  # the dimension up to which a sum of symbols or surds is expanded
 MAX_EXPANDED_BITS = 13_000  # Python does not print integers much longer than this
 k = sp.Symbol("k", integer=True, nonnegative=True)
 
@@ -24,9 +23,9 @@ class BallVolume(Special):
     def ball(p: int) -> arb:
         return arb.const_sqrt_pi() ** p / arb.gamma_fmpq(fmpq(p + 2, 2))
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         (p,) = self.args
-        return sp.pi ** (p / 2) / sp.gamma(p / 2 + 1, evaluate=_expands(p, MAX_EXPANDED))
+        return sp.pi ** (p / 2) / sp.gamma(p / 2 + 1, evaluate=expand)
 
 
 class QuadraticMass(Special):
@@ -43,16 +42,16 @@ class QuadraticMass(Special):
     def estimate(cls, p: int, delta: arb | int) -> arb:
         return arb(log_quadratic_mass(p, float(arb(delta).log()))).exp()
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         p, delta = self.args
-        if delta.is_Rational and _expands(p, MAX_EXPANDED) and _prints(int(p), delta):
+        if delta.is_Rational and expand and _prints(int(p), delta):
             sums = _quadratic_sums(int(p), fmpq(delta.q, delta.p))
             even, odd = (sp.Rational(int(s.p), int(s.q)) for s in sums)
             return even + odd / sp.sqrt(delta) * sp.sqrt(sp.pi)
         term = sp.binomial(p, k) * sp.gamma(k / 2 + 1) * delta ** (-k / 2)
-        if _expands(p, MAX_EXPANDED_SYMBOLIC):
+        if expand and p <= MAX_SYMBOLIC:
             return sp.Add(*(term.subs(k, j) for j in range(p + 1)))
-        return sp.Sum(term, (k, 0, p))
+        return KnownSum(term, (k, 0, p))
 
 
 class LogarithmicMass(Special):
@@ -64,10 +63,10 @@ class LogarithmicMass(Special):
     def ball(p: int, delta: arb | int) -> arb:
         return arb.fac_ui(p) / arb(delta).rising(p)
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         p, delta = self.args
-        rational = delta.is_Rational and _expands(p, MAX_EXPANDED) and _prints(int(p), delta, 1)
-        if rational or _expands(p, MAX_EXPANDED_SYMBOLIC):
+        rational = delta.is_Rational and expand and _prints(int(p), delta, 1)
+        if rational or expand and p <= MAX_SYMBOLIC:
             return sp.factorial(p) / sp.Mul(*(delta + j for j in range(p)))
         return p * sp.beta(p, delta, evaluate=False)
 
@@ -90,11 +89,11 @@ class HybridMass(Special):
             return (shell + p * ratio.union(1) ** (p - 1) / (big + 2)) / r**p
         return (shell + (1 - ratio**p) / (2 - r)) / r**p
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         p, big, r = self.args
 
         def power(base: sp.Expr) -> sp.Expr:
-            return sp.Pow(base, p, evaluate=_expands(p, 100) or not base.is_number)
+            return sp.Pow(base, p, evaluate=(expand and p <= 100) or not base.is_number)
 
         outer = power((big + r) / (big + 2))
         shell = (outer - power(sp.Max(big - r, 0) / (big + 2))) / (big + 2)
@@ -111,8 +110,8 @@ class CoveringSeries(Special):
     def ball(c: int) -> arb:
         return _covering_series(c, ctx.prec)
 
-    def closed_form(self) -> sp.Expr:
-        return sp.Sum(sp.log(1 + self.args[0] * 2**k) / 2**k, (k, 1, sp.oo))
+    def closed_form(self, expand: bool) -> sp.Expr:
+        return KnownSum(sp.log(1 + self.args[0] * 2**k) / 2**k, (k, 1, sp.oo))
 
 
 class LatticeDensity(Special):
@@ -123,13 +122,29 @@ class LatticeDensity(Special):
         radius = arb(fmpq(p * (p + 2), 12 * (p + 1)))
         return BallVolume.ball(p).log() + (arb(p + 1).log() + p * radius.log()) / 2
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         (p,) = self.args
         radius = p * (p + 2) / (12 * (p + 1))
-        volume = BallVolume(p).closed_form()
-        if _expands(p, MAX_EXPANDED_SYMBOLIC):
+        volume = BallVolume(p).closed_form(expand)
+        if expand and p <= MAX_SYMBOLIC:
             return sp.log(volume * sp.sqrt(p + 1) * radius ** (p / 2))
         return sp.log(volume, evaluate=False) + sp.log(p + 1) / 2 + p * sp.log(radius) / 2
+
+
+class KnownSum(sp.Sum):
+    """A sum from a closed form above. SymPy evaluates sums even to print them, and slowly."""
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if self.free_symbols:
+            return None
+        term, last = self.function, self.limits[0][2]
+        if last is sp.oo:
+            node = CoveringSeries(sp.exp(term.subs(k, 0)) - 1)
+        else:
+            node = QuadraticMass(last, sp.binomial(last, 2) / term.subs(k, 2))
+        if node.args[0].is_Integer and node.closed_form(False) == self:
+            return node._eval_evalf(prec)
+        return sp.Sum(*self.args).evalf(prec // 3)  # SymPy has rewritten the term
 
 
 def log_quadratic_mass(p: int, log_delta: float) -> float:
@@ -171,10 +186,6 @@ def _covering_series(c: int, bits: int) -> arb:
     ]
     tail = arb(c).log() + (count + 2) * arb.const_log2() + sum(terms[:-1]) + terms[-1].union(0)
     return head + tail / 2**count
-
-
-def _expands(p: sp.Expr, limit: int) -> bool:
-    return bool(p.is_Integer and p <= limit)
 
 
 def _prints(p: int, delta: sp.Rational, power: float = 0.5) -> bool:

@@ -71,7 +71,7 @@ class LogChiSquare(Special):
     def estimate(cls, p: int, x: arb | int) -> arb:
         return arb(_rough_log_chi_square(p, float(x)))
 
-    def closed_form(self) -> sp.Expr:
+    def closed_form(self, expand: bool) -> sp.Expr:
         p, x = self.args
         return sp.log(sp.lowergamma(p / 2, x / 2, evaluate=False)) - sp.loggamma(
             p / 2, evaluate=False

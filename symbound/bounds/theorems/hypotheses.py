@@ -1,0 +1,196 @@
+"""The conditions (E), (ED), (V) and (2.15), checked for a `Process`."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symbound.bounds.theorems.bound import EPSILON, Bound, assumed, conclude, positive
+from symbound.bounds.theorems.process import Process
+from symbound.bounds.theorems.regions import Region
+from symbound.bounds.theorems.setting import Setting
+from symbound.errors import InputError, NotCertified, TimeLimitError
+from symbound.families.condition import Condition
+from symbound.symbolic.parser import to_text
+from symbound.symbolic.ranges import Range
+from symbound.symbolic.timelimit import time_limit
+
+_SECONDS = 10
+
+
+def verify(process: Process) -> Setting:
+    """Check (E) and (ED), and derive V* and, where there is one, the 𝔞² of (2.15)."""
+    conditions = established(process)
+    variance = variance_bound(process)
+    conditions += (Condition("V*", f"V(theta) <= V* = {variance.tolist()}", "proved"),)
+    curvature = None
+    with suppress(NotCertified):
+        curvature = identifiability(process, variance).expression
+        conditions += (Condition("(2.15)", f"M >= {curvature}*|u|^2 on Theta", "proved"),)
+    known = process.lambda_star, curvature, process.linear, process.scale
+    return Setting(len(process.theta0), *known, conditions, process, variance)
+
+
+def finite_rate(process: Process) -> Condition:
+    """(E): the rate function is finite on Θ."""
+    verdict = _prove(f"exp({to_text(process.rate)}) > 0", process.region)
+    return _condition("(E)", f"the rate function is finite for {process.region}", verdict)
+
+
+def gradient_moments(process: Process) -> Condition:
+    """(ED): log E exp{hᵀ∇ζ(θ)} ≤ hᵀV(θ)h/2 wherever hᵀV(θ)h ≤ 4λ*², for every θ in Θ."""
+    statement = f"(ED) holds with lambda* = {process.lambda_star} for {process.region}"
+    _require_definite(process)
+    if process.cumulant is None:
+        return assumed("(ED)", statement)
+    h, reach = sp.Matrix(process.directions), 2 * process.lambda_star
+    # From here on h is whitened, and runs over the cube round the ball of radius 2λ*.
+    whitened = process.variance.cholesky(hermitian=False).T.upper_triangular_solve(h)
+    cumulant = process.cumulant.xreplace(dict(zip(h, whitened, strict=True)))
+    cube = Region.parse(process.region.where | {x.name: (-reach, reach) for x in h})
+    gap = h.dot(h) / 2 - cumulant
+    if _is_stationary_zero(gap, dict.fromkeys(h, sp.S.Zero)):
+        with suppress(InputError):  # a kink has no second derivative
+            rows = [cumulant, *_discs(sp.hessian(gap, list(h)), -1)]
+            claims = [f"exp({to_text(rows[0])}) > 0", *(f"{to_text(r)} >= 0" for r in rows[1:])]
+            if all(_prove(claim, cube).status == "proved" for claim in claims):
+                return Condition("(ED)", statement, "proved", "by convexity in h")
+    verdict = _prove(f"{to_text(cumulant)} <= {to_text(h.dot(h) / 2)}", cube)
+    if (
+        verdict.status == "refuted"
+        and sum(verdict.witness.get(x.name, 0) ** 2 for x in h) > reach**2
+    ):
+        return Condition("(ED)", statement, "undecided", "it fails just beyond; lower lambda_star")
+    return _condition("(ED)", statement, verdict)
+
+
+def variance_ratio(process: Process) -> Bound:
+    """(V): ν₁ ≤ exp(Λε), for V(θ) positive definite on Θ. Tuning constant: epsilon.
+
+    Λ² bounds Σⱼₖ (V⁻¹)ⱼₖ·tr(V⁻¹∂ⱼV·V⁻¹∂ₖV). So along a segment log γᵀVγ changes by at most Λ times
+    the segment's length under V, which is at most its 𝔖 by Cauchy–Schwarz.
+    """
+    _require_definite(process)
+    inverse = _inverse(process.variance)
+    slopes = [inverse * process.variance.diff(name) for name in process.region.symbols]
+    terms = [
+        inverse[j, k] * (a * b).trace() for j, a in enumerate(slopes) for k, b in enumerate(slopes)
+    ]
+    square = process.region.greatest(sp.Add(*terms), "the relative slope of V")
+    return conclude("nu_1", sp.exp(sp.sqrt(square) * EPSILON), positive(EPSILON))
+
+
+def variance_bound(process: Process) -> sp.ImmutableMatrix:
+    """A matrix V* with V(θ) ≤ V* on Θ: the least multiple of V(θ₀) that is proved to be one."""
+    _require_definite(process)
+    centre = process.variance.xreplace(process.target)
+    if centre == process.variance:
+        return centre
+    centre = centre.applyfunc(lambda entry: sp.Rational(str(entry.evalf(12))))
+    return _relative_bound(process, process.variance, centre, +1, "V(theta)") * centre
+
+
+def identifiability(process: Process, variance: sp.Matrix | None = None) -> Bound:
+    """(2.15): an 𝔞² > 0 with M(θ, θ₀) ≥ 𝔞²|√V*(θ − θ₀)|² on Θ, for V* = variance.
+
+    With one parameter it is the infimum of the ratio. With more it comes from Taylor's theorem:
+    M and its gradient vanish at θ₀, and ∇²M ≥ 2𝔞²V* on Θ.
+    """
+    variance = variance_bound(process) if variance is None else variance
+    region, value = process.region, sp.S.Zero
+    if len(region.symbols) == 1:
+        ratio = process.rate / process.distance(variance) ** 2
+        sides = region.outside({name: Range.parse((x, x)) for name, x in process.target.items()})
+        with suppress(NotCertified):
+            value = min((side.least(ratio, "M/|u|^2") for side in sides), default=value)
+    if value <= 0 and _is_stationary_zero(process.rate, process.target):
+        with suppress(InputError):  # a kink has no second derivative
+            hessian = sp.hessian(process.rate, region.symbols)
+            value = _relative_bound(process, hessian / 2, variance, -1, "the Hessian of M")
+    if value <= 0:
+        raise NotCertified(f"(2.15) was not proved for {region}; take a smaller region")
+    return conclude("a^2", value, required(finite_rate(process)), side="lower")
+
+
+def established(process: Process) -> tuple[Condition, ...]:
+    """The model's formulas as an assumption, then (E) and (ED); NotCertified if either fails."""
+    if not isinstance(process, Process):
+        raise InputError(f"expected a Process, not {type(process).__name__}")
+    model = assumed("model", "the formulas of the process describe the random field")
+    return model, required(finite_rate(process)), required(gradient_moments(process))
+
+
+def coordinate_widths(process: Process) -> list[sp.Expr]:
+    """For each parameter, the most that it moves along a path in Θ of unit length under V."""
+    squares = _inverse(process.variance).diagonal()
+    return [process.region.greatest(sp.sqrt(square), "the inverse of V") for square in squares]
+
+
+def _relative_bound(
+    process: Process, matrix: sp.Matrix, reference: sp.Matrix, sign: int, what: str
+) -> sp.Expr:
+    """c with matrix ≤ c·reference on Θ (sign +1), or matrix ≥ c·reference if c > 0 (sign −1).
+
+    Gershgorin's discs, in a basis that makes both nearly diagonal at θ₀.
+    """
+    from scipy.linalg import eigh
+
+    region = process.region
+    try:
+        at_target = [np.array(m.xreplace(process.target), dtype=float) for m in (matrix, reference)]
+        basis = sp.Matrix(eigh(*at_target)[1]).applyfunc(lambda x: sp.Rational(f"{x:.12g}"))
+    except (TypeError, ValueError):
+        raise NotCertified(f"{what} is singular or has no value at theta0") from None
+
+    def extreme(m: sp.Matrix, side: int) -> sp.Expr:
+        discs = _discs(basis.T * m * basis, side)
+        return side * max(region.greatest(side * disc, what) for disc in discs)
+
+    unit = extreme(reference, -sign)
+    if not unit > 0:
+        raise NotCertified("V(theta0) is too close to singular; rescale the parameters")
+    return sign * region.greatest(sign * extreme(matrix, sign) / unit, what)
+
+
+def _discs(matrix: sp.Matrix, side: int) -> list[sp.Expr]:
+    """The upper (+1) or lower (−1) end of each Gershgorin disc."""
+    size = range(matrix.rows)
+    return [matrix[i, i] + side * sum(abs(matrix[i, j]) for j in size if j != i) for i in size]
+
+
+def _inverse(matrix: sp.Matrix) -> sp.Matrix:
+    return matrix.adjugate(method="berkowitz") / matrix.det(method="berkowitz")
+
+
+def _is_stationary_zero(function: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> bool:
+    with suppress(TimeLimitError), time_limit(_SECONDS, "simplifying"):
+        parts = [function, *(function.diff(name) for name in point)]
+        return all(sp.simplify(part.xreplace(point)) == 0 for part in parts)
+    return False
+
+
+def _require_definite(process: Process) -> None:
+    for size in range(1, process.variance.rows + 1):
+        minor = process.variance[:size, :size].det(method="berkowitz")
+        verdict = _prove(f"{to_text(minor)} > 0", process.region)
+        required(_condition("V", f"V(theta) is positive definite for {process.region}", verdict))
+
+
+def _prove(claim: str, region: Region) -> Any:
+    from symbound.proofs.search import prove
+
+    return prove(claim, region.where, _SECONDS)
+
+
+def _condition(name: str, statement: str, verdict: Any) -> Condition:
+    witness = tuple((verdict.witness or {}).items())
+    detail = ", ".join(f"{key} = {value}" for key, value in witness) or verdict.reason
+    return Condition(name, statement, verdict.status, detail, witness=witness, proofs=(verdict,))
+
+
+def required(condition: Condition) -> Condition:
+    """The condition, or NotCertified if it is refuted or undecided."""
+    if condition.status not in ("proved", "assumed"):
+        raise NotCertified(f"{condition}; take a smaller region or lambda_star")
+    return condition
