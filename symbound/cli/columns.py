@@ -1,8 +1,8 @@
-"""What a column of cells means: numbers, a yes/no response, or a factor. Doubt is an error."""
+"""What a column of cells means: numbers or a factor. Doubt is an error."""
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ import pandas as pd
 from symbound.errors import InputError
 
 _MISSING = {"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"}
-_ANSWERS = ({"no": 0, "yes": 1}, {"false": 0, "true": 1}, {"n": 0, "y": 1}, {"f": 0, "t": 1})
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:\d+|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|(?=[{mark}]\d))"
@@ -45,9 +44,6 @@ class Cells:
 
     def place(self, word: str) -> str:
         return f"column {self.name!r} holds {word!r} on line {(self.words == word).idxmax()}"
-
-    def as_numbers(self, meaning: Mapping[str, float | None]) -> pd.Series:
-        return self.numbers.fillna(self.words.map(meaning).astype(float))
 
 
 def _number(word: str, mark: str) -> float | None:
@@ -92,37 +88,28 @@ def interpret(cells: Cells, mark: str, *, as_factor: bool, as_response: bool) ->
             "and no separator of thousands"
         )
     values = {word: _number(word, mark) for word in cells.words.unique()}
-    levels = {
-        word: unicodedata.normalize("NFKC", word).casefold().rstrip(".")
-        for word, value in values.items()
-        if value is None
-    }
+    levels = [word for word, value in values.items() if value is None]
     if not levels:
-        column = cells.as_numbers(values)
-        whole = as_factor and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53
-        return column.astype("Int64").astype("category") if whole else column
-    mixed = len(numbers) > 0 or len(levels) < len(values)
-    for answers in _ANSWERS:
-        if as_response and not mixed and set(levels.values()) <= answers.keys():
-            return cells.as_numbers({word: answers[key] for word, key in levels.items()})
+        return cells.numbers.fillna(cells.words.map(values).astype(float))
+    name = cells.name if cells.name.isidentifier() else f"`{cells.name}`"
+    otherwise = "" if as_response else f", or write C({name}) in the formula if it is a factor"
     if not as_factor:
-        _refuse_doubtful_levels(cells, levels, mixed)
+        if len(numbers) or len(levels) < len(values):
+            raise InputError(f"{cells.place(levels[0])}, among numbers: mend it{otherwise}")
+        if all(map(_WITH_UNIT.fullmatch, levels)):
+            raise InputError(f"{cells.place(levels[0])}: leave only the number{otherwise}")
+        if not as_response:
+            _refuse_respelled(cells, levels, name)
     labels = numbers.map("{:.15g}".format).astype(object)
     return cells.words.reindex(cells.numbers.index).where(cells.numbers.isna(), labels)
 
 
-def _refuse_doubtful_levels(cells: Cells, levels: Mapping[str, str], mixed: bool) -> None:
-    name = cells.name if cells.name.isidentifier() else f"`{cells.name}`"
-    otherwise = f"or write C({name}) in the formula if"
-    first = cells.place(next(iter(levels)))
-    if mixed:
-        raise InputError(f"{first}, among numbers: mend or empty it, {otherwise} it is a factor")
-    if all(_WITH_UNIT.fullmatch(word) for word in levels):
-        raise InputError(f"{first}: leave only the number in each cell, {otherwise} it is a factor")
+def _refuse_respelled(cells: Cells, levels: Sequence[str], name: str) -> None:
     seen: dict[str, str] = {}
-    for word, key in levels.items():
+    for word in levels:
+        key = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
         if seen.setdefault(key, word) != word:
             raise InputError(
                 f"{cells.place(word)} and also {seen[key]!r}: spell a level one way, "
-                f"{otherwise} they are different levels"
+                f"or write C({name}) in the formula if they are different levels"
             )

@@ -67,7 +67,7 @@ def read_data(
             as_factor=cells.name in mentions.factors,
             as_response=cells.name in mentions.responses,
         )
-    return pd.DataFrame(frame).reset_index(drop=True), mentions.formula
+    return pd.DataFrame(frame).rename_axis("line"), mentions.formula
 
 
 def _parquet(path: Path) -> Grid:
@@ -81,20 +81,19 @@ def _parquet(path: Path) -> Grid:
 
 
 def _workbook(path: Path, formula: str, sheet: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError
 
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with pd.ExcelFile(path, engine="calamine") as book:
             if sheet is not None and sheet not in book.sheet_names:
                 raise InputError(
                     f"{path} has no sheet {sheet!r}; its sheets are {', '.join(book.sheet_names)}"
                 )
-            page = book.get_sheet_by_name(sheet or book.sheet_names[0])
-            rows = page.to_python(skip_empty_area=False)
+            cells = book.parse(sheet or 0, header=None, dtype=object, na_filter=False)
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    line, header = _header(rows[:_HEAD], formula, path)
-    return header, _below(line, pd.DataFrame(rows[line:]))
+    line, header = _header(cells.head(_HEAD).to_numpy().tolist(), formula, path)
+    return header, _below(line, cells.iloc[line:])
 
 
 def _delimited(path: Path, formula: str, encoding: str, delimiter: str | None) -> Grid:

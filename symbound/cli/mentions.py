@@ -32,7 +32,9 @@ class Mentions:
                     lambda match: match[1] or f"`{match[0]}`",
                     formula,
                 )
-        wanted = [*_names(formula), *columns]
+        wanted = _names(formula)
+        for text in columns:  # a name, or an expression such as log(exposure)
+            wanted += [text, *_names(text)]
         spelling = {name: name for name in wanted if name in header}
         for name in wanted:
             alike = [title for title in header if title.casefold() == name.casefold()]
@@ -42,6 +44,6 @@ class Mentions:
             formula,
             spelling,
             responses=frozenset(_names(formula.partition("~")[0])),
-            factors=frozenset(_names(formula, before=r"\b(?:C|factor)\(\s*")),
+            factors=frozenset(_names(formula, before=r"\b(?:C|factor|relevel)\(\s*")),
             everything=bool(re.search(r"(?<![\w.])\.(?![\w.])", re.sub(_QUOTED, "", formula))),
         )

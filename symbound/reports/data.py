@@ -20,10 +20,14 @@ def render(document: parts.Document) -> str:
 def _add(target: dict[str, Any], block: parts.Block) -> None:
     """Values stand under their keys, and each one's kind under the same key in "kinds"."""
     match block:
-        case (
-            parts.Paragraph(value, str(key)) | parts.Items(value, str(key)) | parts.Data(key, value)
-        ):
+        case parts.Paragraph(text, str(key)):
+            target[key] = text
+        case parts.Items(texts, str(key)):
+            target[key] = texts
+        case parts.Data(key, value, kind):
             target[key] = value
+            if kind:
+                target.setdefault("kinds", {})[key] = kind
         case parts.Grid(titles, rows, str(key), kinds):
             names = ["_".join(title.lower().replace(".", "").split()) for title in titles]
             target[key] = [dict(zip(names, row, strict=True)) for row in rows]

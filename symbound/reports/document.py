@@ -44,7 +44,7 @@ class Span:
 
     def __str__(self) -> str:
         low, high = float(self.low), float(self.high)
-        digits = 5
+        digits = 4
         if 0 < high - low < math.inf:  # show three digits of the width, however narrow it is
             size, width = Decimal(max(abs(low), abs(high))), Decimal(high - low)
             digits = min(max(digits, 3 + size.adjusted() - width.adjusted()), _LAST_DIGIT)
@@ -159,6 +159,7 @@ class Data:
 
     key: str
     value: Any
+    kind: str | None = None
 
 
 Block = Paragraph | Items | Grid | Figures | Equations | Picture | Data

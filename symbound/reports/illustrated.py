@@ -1,0 +1,109 @@
+"""Reports with formulas and plots added, to attach to a paper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symbound.bounds.settings import weighted
+from symbound.bounds.simulation import simulate_design
+from symbound.errors import SymboundError
+from symbound.reports import plots
+from symbound.reports.bounds import intervals_of
+from symbound.reports.certification import certification_report
+from symbound.reports.curves import outline, rate_curves
+from symbound.reports.document import Block, Document, Paragraph, Picture, Section
+from symbound.reports.models import formula_sections
+from symbound.reports.sections import counted, percent, sentence
+
+if TYPE_CHECKING:
+    from symbound.bounds.certification import Certification
+    from symbound.bounds.simulation import Simulation
+
+_SIMULATED_RESPONSES = 20_000_000  # in all, which keeps a page of a large design quick
+_FRAME = 6  # radii of the largest set, at which an unbounded one is cut off
+
+
+@np.errstate(all="ignore")
+def certification_page(
+    result: Certification, seed: int = 0, progress: Callable[[int, int], None] | None = None
+) -> Document:
+    document = certification_report(result)
+    pictures = [*_sets(result), *_risk(result, seed, progress)]
+    added = [Section("Plots", pictures), *formula_sections(result.model.formulas)]
+    return replace(document, sections=[*document.sections, *added])
+
+
+def tail_picture(simulation: Simulation) -> Picture:
+    caption = (
+        "The bounds against the simulated tail of the excess, sup L − L(θ₀). "
+        f"From {counted(len(simulation.excess), 'replicate')} with seed {simulation.seed}. "
+        "A valid critical value lies to the right of the point where the tail crosses α."
+    )
+    return Picture(plots.image(plots.tail_plot(simulation)).decode(), caption)
+
+
+def _risk(result: Certification, seed: int, progress: Any) -> Iterator[Block]:
+    model, design, truth = result.model, result.design, result.truth
+    bounds = [result.risk] if result.risk else []
+    if result.fit is None:
+        return
+    try:
+        simulation = simulate_design(
+            model,
+            design,
+            None if truth else result.fit.coef,
+            int(np.clip(_SIMULATED_RESPONSES // design.X.shape[0], 200, 10_000)),
+            seed,
+            dispersion=result.dispersion,
+            truth=truth,
+            region=result.region,
+            alpha=result.alpha,
+            progress=progress,
+            **({} if bounds else {"methods": ()}),
+        )
+    except SymboundError as reason:
+        yield Paragraph(sentence(f"There is no plot of a simulated tail: {reason}"))
+    else:
+        bounds += [bound for bound in simulation.bounds if "mu" in bound.constants][:1]
+        yield tail_picture(simulation)
+    if bounds:
+        curves = rate_curves(model, bounds[-1], weighted(design, truth.means) if truth else None)
+        subject = "The rate function" if curves.mu else "The fall of the expected log-likelihood"
+        caption = (
+            f"{subject} over its certified quadratic minorant. The {bounds[-1].method} method "
+            "proves the minorant in every direction, not only along the lines drawn."
+        )
+        yield Picture(plots.image(plots.rate_plot(curves)).decode(), caption)
+
+
+def _sets(result: Certification) -> Iterator[Block]:
+    sets = [s for s in (result.guaranteed, *result.approximate) if s is not None]
+    sets = [found for found in sets if not isinstance(intervals_of(found), str)]
+    names, fit = result.design.names, result.fit
+    if not sets or len(names) < 2:
+        return
+    pair = [1, 2] if len(names) > 2 and names[0] == "Intercept" else [0, 1]
+    rows, centre = sets[0].rows, sets[0].centre
+    weights = rows.precision.middle * result.model.kernels.information(
+        rows.X @ centre + rows.offset
+    )
+    frame = _FRAME * np.sqrt(2 * max(found.critical_value for found in sets))
+    try:
+        covariance = np.linalg.inv(rows.X.T @ (weights[:, None] * rows.X))
+        root = np.linalg.cholesky(covariance[np.ix_(pair, pair)])
+        outlines = {found: outline(found, pair, root, frame) for found in sets}
+    except (SymboundError, np.linalg.LinAlgError) as reason:
+        yield Paragraph(sentence(f"There is no plot of the sets: {reason}"))
+        return
+    axes = plots.sets_plot(outlines, [names[j] for j in pair], fit.coef[pair] if fit else None)
+    caption = (
+        f"The {percent(1 - result.alpha)} confidence sets, seen along {names[pair[0]]} and "
+        f"{names[pair[1]]}. Outlines are convex, and drawn in floating point."
+    )
+    if not all(np.isfinite(found.intervals[pair]).all() for found in sets):
+        caption += " A set is unbounded, and is cut off."
+    yield Picture(plots.image(axes).decode(), caption)
