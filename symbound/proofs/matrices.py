@@ -5,12 +5,14 @@ whose rounding error is bounded beforehand, enter a claim.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from symbound.proofs.spans import EPSILON, TINY, Floats, Span, product, sum_error
 
 _BLOCK = 8192
+_LIFTED_WORK = 2e8  # the most products spent on one matrix of fourth moments
 
 
 def least_eigenvalue(matrix: Floats) -> float:
@@ -86,6 +88,45 @@ class Frame:
     def largest(self, weights: Floats) -> float:
         """An upper bound on λmax(Σ cᵢaᵢaᵢᵀ); +∞ if a weight is not finite."""
         return -self.smallest(-weights)
+
+    def smallest_by_angle(self, pieces: Floats) -> float:
+        """A lower bound on Σ cᵢ(aᵢᵀγ)² over unit γ, where cᵢ depends on how near γ is to aᵢ.
+
+        The columns come in two halves of K. Each cᵢ is at least the entry in some column k of
+        either half, with k/K ≤ |aᵢᵀγ|/reachᵢ. So the last columns can matter only for the rows that
+        point along γ, and the fourth moments of the design show that those are few.
+        """
+        (n, p), count = self.rows.shape, pieces.shape[1] // 2
+        plain = self.smallest(pieces.min(axis=1))
+        if count < 8 or p == 1 or n * p**4 / 4 > _LIFTED_WORK or plain == -math.inf:
+            return plain
+        # Put cᵢ ≥ heightᵢ − fallᵢ·(aᵢᵀγ/reachᵢ)², touching near the angle that is typical.
+        least = np.minimum(pieces[:, :count], pieces[:, count:])
+        squares = (np.arange(count) / count) ** 2
+        last = min(round(count * (math.sqrt(3 / (p + 2)) + 0.15)), count - 1)
+        first = max(last - count // 4, 0)
+        fall = np.maximum(least[:, first] - least[:, last], 0) / (squares[last] - squares[first])
+        height = (least + fall[:, None] * squares).min(axis=1)
+        # With Z = (aᵀγ)² and m = |a|²/p, Z² = 2mZ − m² + ⟨aaᵀ − mI, γγᵀ − I/p⟩², and the second
+        # matrix has the squared norm 1 − 1/p.
+        share, lifted = self._lifted
+        quadratic = self.smallest(height - 2 * fall * share)
+        quartic = -least_eigenvalue(-gram(lifted, fall)) * (1 - 1 / p)
+        constant = fall @ (share * self.reach) ** 2
+        # Every term above is at most (|height| + 2·fall)·reach², and `_slack` is the error in reach².
+        error = 64 * ((np.abs(height) + fall) @ (self._slack + sum_error(p * p) * self.reach**2))
+        refined = quadratic + constant - quartic - error
+        return max(plain, float(refined)) if math.isfinite(refined) else plain
+
+    @cached_property
+    def _lifted(self) -> tuple[Floats, Floats]:
+        """Each row's m/reach², and its (aaᵀ − mI)/reach as a vector of the same norm."""
+        j, k = np.triu_indices(self.rows.shape[1])
+        unit = self.rows / self.reach[:, None]
+        share = (unit**2).mean(axis=1)
+        entries = unit[:, j] * unit[:, k]
+        entries = np.where(j == k, entries - share[:, None], entries * math.sqrt(2))
+        return share, entries * self.reach[:, None]
 
     def combination(self, weights: Span) -> Span:
         """Enclose the vector Σ cᵢaᵢ."""

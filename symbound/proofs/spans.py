@@ -120,6 +120,10 @@ class Span:
         other = Span.of(other)
         return Span(np.minimum(self.lower, other.lower), np.maximum(self.upper, other.upper))
 
+    def across_columns(self) -> Span:
+        """The hull of each row."""
+        return Span(self.lower.min(axis=1), self.upper.max(axis=1))
+
     def meet(self, other: Span) -> Span:
         """What two enclosures of one value have in common."""
         return Span(np.maximum(self.lower, other.lower), np.minimum(self.upper, other.upper))

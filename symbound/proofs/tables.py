@@ -21,8 +21,7 @@ from symbound.symbolic.ranges import Range
 
 _ORDER = 10
 _TOLERANCE = 1e-11  # a cell is halved until its remainder is this small beside its terms
-_PIECES = 16  # steps of the staircase that bounds the function on each side of a centre
-_FEW_ROWS = 4096  # past this, rows that are nearly alike share one answer
+MANY_ROWS = 12_000  # past this, rows that are nearly alike share one answer
 
 
 class Weight(Enum):
@@ -78,7 +77,7 @@ class Tabulated:
         return _table(self, int(first), int(last))
 
     def over(self, x: Span) -> Span:
-        """Enclose the range of the function on each interval, to about one part in 200."""
+        """Enclose the range of the function on each interval, to a few parts in a thousand."""
         if self._line is None:
             return self._table(x).over(x)
         slope, intercept = self._line
@@ -90,37 +89,43 @@ class Tabulated:
 
     def average(self, centre: Span, steps: Span, weight: Weight) -> Span:
         """Enclose the weighted mean of f(x + τh) for every x in `centre` and h in `steps`."""
-        steps = steps.hull(0.0)
-        window = centre + steps
-        if self._line is not None:
-            return self.over(window)
-        table = self._table(window)
         rows: slice | np.ndarray = slice(None)
-        if len(centre.lower) > _FEW_ROWS:
-            rows, centre, steps = _merge(table, centre, steps)
-            table = self._table(centre + steps)
-        fractions = np.arange(_PIECES + 1) / _PIECES
-        sides = []
+        if len(centre.lower) > MANY_ROWS and self._line is None:
+            rows, centre, steps = _merge(self._table(centre), centre, steps.hull(0.0))
+        return self.averages(centre, steps, weight, 16).across_columns()[rows]
+
+    def averages(self, centre: Span, steps: Span, weight: Weight, pieces: int) -> Span:
+        """The same with a column for each piece of the steps; an affine f has one column.
+
+        Column k is for h/steps.lower in [k, k + 1]/pieces, and column pieces + k for h/steps.upper.
+        Each also holds if its ends move by one part in 10¹³, so that two results can be combined.
+        """
+        steps = steps.hull(0.0)
+        if self._line is not None:
+            return self.over(centre + steps)[:, None]
+        table, fractions = self._table(centre + steps), np.arange(pieces + 1) / pieces
+        lower, upper = [], []
         for reach in (steps.lower, steps.upper):
             marks = centre[:, None] + Span.rounded(reach[:, None] * fractions)
             stairs = table.over(marks[:, :-1].hull(marks[:, 1:]))
-            sides.append(Span(-_top_mean(-stairs.lower, weight), _top_mean(stairs.upper, weight)))
-        return sides[0].hull(sides[1])[rows]
+            lower.append(-_top_means(-stairs.lower, weight))
+            upper.append(_top_means(stairs.upper, weight))
+        return Span(np.hstack(lower), np.hstack(upper))
 
 
-def _top_mean(stairs: Floats, weight: Weight) -> Floats:
-    """Bound from above the mean of a staircase over [0, h], for every h up to its last step.
+def _top_means(stairs: Floats, weight: Weight) -> Floats:
+    """Bound from above the mean of a staircase over [0, h], for h in each of its steps.
 
     With steps Uⱼ that start at j, the mean is U₀ + Σ (Uⱼ − Uⱼ₋₁)·tail(j/h). Each tail grows with
     h, so for h in [k, k+1] a rise counts with tail(j/(k+1)) and a fall with tail(j/k).
     """
-    j, k = np.arange(1.0, _PIECES)[:, None], np.arange(1.0, _PIECES)
+    j, k = np.arange(1.0, stairs.shape[1])[:, None], np.arange(stairs.shape[1])
     most, least = (weight.tail(np.minimum(j / end, 1.0)) for end in (k + 1, k))
     jumps = np.diff(stairs, axis=1)
     gains = np.maximum(jumps, 0) @ most + np.minimum(jumps, 0) @ least
-    rounding = 4 * sum_error(_PIECES) * np.abs(stairs).sum(axis=1) + TINY
-    top = stairs[:, 0] + np.maximum(gains.max(axis=1), 0) + rounding
-    return np.where(np.isfinite(top), np.minimum(top, stairs.max(axis=1)), np.inf)
+    slack = 1e-11 * np.abs(stairs).sum(axis=1, keepdims=True) + TINY
+    top = stairs[:, :1] + gains + slack
+    return np.where(np.isfinite(top), np.minimum(top, stairs.max(axis=1, keepdims=True)), np.inf)
 
 
 def _merge(table: _Table, centre: Span, steps: Span) -> tuple[np.ndarray, Span, Span]:
@@ -202,7 +207,7 @@ class _Table:
         fields = zip(*(vars(block).values() for block in blocks), strict=True)
         self.models = _Models(*(np.concatenate(field) for field in fields))
         self.coarse = np.append(self.models.edges, end)
-        counts = np.concatenate([[max(128, 512 // len(b.edges))] * len(b.edges) for b in blocks])
+        counts = np.concatenate([[max(256, 1024 // len(b.edges))] * len(b.edges) for b in blocks])
         cell = np.repeat(np.arange(len(counts)), counts)
         fractions = np.concatenate([np.arange(count) / count for count in counts])
         self.edges = np.append(self.coarse[cell] + np.diff(self.coarse)[cell] * fractions, end)

@@ -1,0 +1,1 @@
+"""Floating-point searches for tuning constants. A poor choice loses tightness, never truth."""
