@@ -76,7 +76,7 @@ class Fit(Estimate, Displayed):
     @cached_property
     def eta(self) -> np.ndarray:
         """The linear predictor of each row, with its offset."""
-        eta = self.solution.problem.eta(self.solution.inner)
+        eta = self._problem.eta(self.solution.inner)
         if len(eta) == len(self._used):
             return eta
         every = self.design.X @ self.solution.theta + self.design.offset
@@ -94,7 +94,7 @@ class Fit(Estimate, Displayed):
         if not self.on_boundary:
             return np.zeros(0, int)
         with np.errstate(all="ignore"):
-            rows = at_boundary(self.solution.problem, self.solution.inner)
+            rows = at_boundary(self._problem, self.solution.inner)
         return np.flatnonzero(self._used)[rows]
 
     def residuals(self, kind: str = "deviance") -> np.ndarray:
@@ -148,7 +148,7 @@ class Fit(Estimate, Displayed):
             return gram(whitened, scores**2), gram(whitened, curvatures)
 
         with np.errstate(all="ignore"):
-            meat, bread = self.solution.problem.total(part)
+            meat, bread = self._problem.total(part)
             slices = self._outer(root) @ np.linalg.pinv(bread, hermitian=True)
             return slices @ meat @ slices.T
 
@@ -189,7 +189,7 @@ class Fit(Estimate, Displayed):
     @cached_property
     def null_deviance(self) -> float:
         """The deviance of the offset alone, with a fitted intercept if X has a constant column."""
-        problem = self.solution.problem
+        problem = self._problem
         ones = np.broadcast_to(1.0, (problem.n, int(self._has_intercept)))
         found = maximise(replace(problem, X=ones, basis=None))
         with np.errstate(all="ignore"):
@@ -230,7 +230,7 @@ class Fit(Estimate, Displayed):
             inner = replace(found, theta=found.inner, basis=None)
             basis = np.eye(len(self.names)) if found.basis is None else found.basis
             with threads(self.design.X.size) as workers:
-                problem = replace(found.problem, workers=workers)
+                problem = replace(self._problem, workers=workers)
                 for j in np.flatnonzero(~found.aliased):
                     intervals[j] = profile_range(problem, inner, basis[j], drop)
         return intervals

@@ -80,6 +80,8 @@ def interpret(column: pd.Series, name: str, as_factor: bool) -> pd.Series:
 def levels_of(column: pd.Series, name: str) -> tuple:
     """The levels of a factor, of which there are neither too few nor too many."""
     levels = tuple(column.astype("category").cat.categories)
+    if len(levels) == 1:
+        raise InputError(f"the factor {name!r} has only the level {levels[0]!r}: leave it out")
     if len(levels) > MAX_COLUMNS:
         raise InputError(
             f"the factor {name!r} has {len(levels)} levels; the limit is {MAX_COLUMNS}"

@@ -14,7 +14,7 @@ def published():
     def read(name):
         if not DATA.is_dir():
             pytest.skip("the reference data is not here")
-        return pd.read_csv(DATA / f"{name}.csv", float_precision="round_trip")
+        return pd.read_csv(DATA / f"{name}.csv")
 
     return read
 

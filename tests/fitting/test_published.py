@@ -60,7 +60,7 @@ def test_heart_needs_no_start(published):
 
 @pytest.mark.parametrize(
     ("rows", "deviance", "boundary"),
-    [("Rep1", 656.31145, False), ("Rep2", 604.04880, True), (None, 551.13389, True)],
+    [("Rep1", 656.31145, False), ("Rep2", 604.04880, False), (None, 551.13389, True)],
 )
 def test_crabs(published, rows, deviance, boundary):
     crabs = published("glm2_crabs")

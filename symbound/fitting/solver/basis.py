@@ -81,7 +81,7 @@ def orthonormalise(R: np.ndarray, tolerance: float = _ALIASED) -> Basis:
 def conditioned(problem: Problem) -> tuple[Problem, Basis | None, np.ndarray]:
     """An equivalent well-conditioned problem, its basis if that changed, and its X'X / n."""
     (products,) = problem.total(lambda block: (gram(block.X),))
-    if inverse_and_condition(products)[1] < WELL_CONDITIONED:
+    if problem.p == 0 or inverse_and_condition(products)[1] < WELL_CONDITIONED:
         return problem, None, products / problem.n
     basis = orthonormalise(triangle(problem))
     basis = basis._replace(columns=basis.columns * np.sqrt(problem.n))
@@ -90,6 +90,8 @@ def conditioned(problem: Problem) -> tuple[Problem, Basis | None, np.ndarray]:
 
 def inverse_gram(problem: Problem, weigh: Callable[[Problem], np.ndarray]) -> np.ndarray:
     """A matrix B with B B' the inverse of X' diag(weights) X; NaN if that is singular."""
+    if problem.p == 0:
+        return np.zeros((0, 0))
     (products,) = problem.total(lambda block: (gram(block.X, weigh(block)),))
     if inverse_and_condition(products)[1] < WELL_CONDITIONED:
         R = lapack.dpotrf(products)[0]

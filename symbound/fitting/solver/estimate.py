@@ -1,7 +1,7 @@
 """A fit of arrays: its coefficients now, and everything else when it is first asked for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from symbound.errors import ConvergenceError, InputError, SeparationError
 from symbound.fitting.solver.basis import inverse_gram
-from symbound.fitting.solver.inputs import Design, check_start, design_from_arrays
+from symbound.fitting.solver.inputs import Design, borrowed_rows, check_start, design_from_arrays
 from symbound.fitting.solver.likelihood import Likelihood
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.solve import Solution, maximise
@@ -22,6 +22,17 @@ class Estimate:
     design: Design
     solution: Solution
     stated_dispersion: float | None
+    _witness: bytes = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_witness", borrowed_rows(self.design.X))
+
+    @property
+    def _problem(self) -> Problem:
+        """The solved problem, for figures that read a large X again where it lies."""
+        if borrowed_rows(self.design.X) != self._witness:
+            raise InputError("X has changed since the fit, and this figure is computed from it")
+        return self.solution.problem
 
     @cached_property
     def coef(self) -> np.ndarray:
@@ -48,7 +59,7 @@ class Estimate:
     @cached_property
     def deviance(self) -> float:
         with np.errstate(all="ignore"):
-            return self.solution.problem.deviance(self.solution.inner)
+            return self._problem.deviance(self.solution.inner)
 
     @cached_property
     def dispersion(self) -> float:
@@ -64,13 +75,13 @@ class Estimate:
             return (block.weighted(pearson).sum(),)
 
         with np.errstate(all="ignore"):
-            (pearson,) = self.solution.problem.total(part)
+            (pearson,) = self._problem.total(part)
         return float(pearson) / self.df_residual if self.df_residual else math.nan
 
     @cached_property
     def _root(self) -> np.ndarray:
         """B with B B' the inverse of the expected information, in the solver's coordinates."""
-        problem, inner = self.solution.problem, self.solution.inner
+        problem, inner = self._problem, self.solution.inner
         with np.errstate(all="ignore"):
             return inverse_gram(
                 problem, lambda block: block.weighted(block.likelihood.information(block.at(inner)))

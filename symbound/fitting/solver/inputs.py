@@ -131,6 +131,12 @@ def check_matrix(
     return X, labels
 
 
+def borrowed_rows(X: Any) -> bytes:
+    """A few rows of an X that was too large to copy, by which to notice that it has changed."""
+    borrowed = X.size > _COPIED_BELOW and not is_sparse(X)
+    return X[:: 1 + len(X) // 32].tobytes() if borrowed else b""
+
+
 def _all_finite(values: np.ndarray) -> bool:
     """False if any entry is NaN or infinite, and perhaps if one is merely huge."""
     if values.dtype.kind != "f":

@@ -24,6 +24,7 @@ NEWTON_TOLERANCE = 1e-11
 STRICT_TOLERANCE = 1e-20
 FIRM = 1e-6  # the least curvature, relative to that at the first guess, of an easy fit
 _ITERATIONS = 200
+_IDLE = 12  # iterations that neither raise L nor shorten the step, after which an ascent has failed
 
 
 class Climb(NamedTuple):
@@ -108,7 +109,7 @@ def climb(
     limit: int = _ITERATIONS,
 ) -> Climb:
     """Ascend from a point of finite likelihood until no step, valid for every row, gains."""
-    previous, shortened, iteration = math.inf, 0, 0
+    previous, shortened, idle, iteration = math.inf, 0, 0, 0
     for iteration in range(1, limit + 1):  # noqa: B007
         step = newton_step(point, scales)
         plain, blocked = step is not None, False
@@ -145,5 +146,8 @@ def climb(
             break
         elif iteration > 2 and not blocked and trial.gradient @ step > 0.3 * gain:
             trial = _extend(problem, trial, trial.theta - point.theta)
+        idle += gain > previous / 2 and trial.value <= point.value + value_noise(problem, point)
         point, previous = trial, gain
+        if idle == _IDLE:
+            break
     return Climb(point.theta, point.value, point, False, iteration)

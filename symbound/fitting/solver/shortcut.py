@@ -15,7 +15,7 @@ from symbound.fitting.solver.basis import conditioned, inverse_and_condition
 from symbound.fitting.solver.inputs import is_sparse
 from symbound.fitting.solver.newton import is_firm, sampling_scale
 from symbound.fitting.solver.problem import Problem, gram
-from symbound.fitting.solver.starts import highest
+from symbound.fitting.solver.starts import first_ascent, highest
 
 _TOLERANCE = 1e-15  # for the mean square of the last step in eta, in units of one row's variance
 _PASSES = 30
@@ -70,7 +70,9 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
     if sample.p == 0:
         return None
     columns = np.eye(sample.p) if basis is None else basis.columns
-    rough, scales = highest(sample, metric, None, tolerance=sample.p / 2, limit=20)
+    rough, scales = first_ascent(sample, metric, None, tolerance=sample.p / 2, limit=20)
+    if not problem.likelihood.looks_concave:
+        rough = highest(sample, scales, rough, False, tolerance=0.1, limit=30)
     if not rough.converged:
         return None
     share = sample.n / problem.n

@@ -15,7 +15,7 @@ from symbound.fitting.solver.existence import (
 from symbound.fitting.solver.newton import STRICT_TOLERANCE, Climb, climb, is_firm, value_noise
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.shortcut import shortcut
-from symbound.fitting.solver.starts import highest
+from symbound.fitting.solver.starts import first_ascent, highest
 from symbound.fitting.solver.steps import Scales, distances
 
 
@@ -53,6 +53,7 @@ def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
 
 
 def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:
+    """The safeguarded solve. A start that is `near` has come from a search of many starts."""
     problem, basis, metric = conditioned(original)
     columns = None if basis is None else basis.columns
     aliased = np.zeros(original.p, bool) if basis is None else basis.aliased
@@ -61,24 +62,29 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
         theta = inner if columns is None else columns @ inner
         return Solution(status, theta, float(value), iterations, problem, inner, columns, aliased)
 
+    def separated(escape: Escape, inner: np.ndarray, value: float) -> Solution:
+        kept = np.ones(problem.n, bool)
+        kept[escape.rows] = False
+        found = solution("failed" if math.isnan(value) else "separated", inner, value, 0)
+        return replace(found, infinite=undetermined(original, kept, ~aliased), escaped=~kept)
+
     if problem.p == 0:
         value = problem.evaluate(np.zeros(0)).value
         return solution("converged" if value > -math.inf else "failed", np.zeros(0), value, 0)
     if start is not None and columns is not None:
         start = coordinates(problem, metric, original.times(start))
-    stop, scales = highest(problem, metric, start, near)
-    if not (stop.converged and is_firm(stop.point.hessian, scales)):
-        if (escape := find_escape(problem, scales, stop)) is not None:
-            inner, value = _supremum_along(problem, metric, escape)
-        else:
-            stop = _polish(problem, scales, stop)
-            if not problem.likelihood.looks_concave:
-                escape, inner, value = find_plateau(problem, scales, stop), stop.theta, stop.value
-        if escape is not None:
-            kept = np.ones(problem.n, bool)
-            kept[escape.rows] = False
-            found = solution("failed" if math.isnan(value) else "separated", inner, value, 0)
-            return replace(found, infinite=undetermined(original, kept, ~aliased), escaped=~kept)
+    stop, scales = first_ascent(problem, metric, start)
+    concave = problem.likelihood.looks_concave
+    easy = stop.converged and is_firm(stop.point.hessian, scales)
+    if not easy and (escape := find_escape(problem, scales, stop)) is not None:
+        return separated(escape, *_supremum_along(problem, metric, escape))
+    if not (concave or (easy and near)):
+        stop = highest(problem, scales, stop, start is not None)
+        easy = stop.converged and is_firm(stop.point.hessian, scales)
+    if not easy:
+        stop = _polish(problem, scales, stop)
+        if not concave and (escape := find_plateau(problem, scales, stop)) is not None:
+            return separated(escape, stop.theta, stop.value)
     status = "converged" if stop.converged else "failed"
     if stop.converged and problem.likelihood.bounded and at_boundary(problem, stop.theta).any():
         status = "boundary"

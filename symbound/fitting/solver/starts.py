@@ -131,13 +131,13 @@ def _interior(problem: Problem, scales: Scales, level: float) -> np.ndarray:
     return theta
 
 
-def other_starts(problem: Problem, scales: Scales) -> Iterator[np.ndarray]:
+def _other_starts(problem: Problem, scales: Scales, shrinkages: tuple) -> Iterator[np.ndarray]:
     """More starts for a likelihood that may have several maxima.
 
     With few rows for each coefficient, some come from small subsets, which leave out the outliers
     that other starts are drawn to.
     """
-    for shrink in SHRINKAGES[1:]:
+    for shrink in shrinkages:
         yield scoring_start(problem, scales.metric, shrink)[0]
     if problem.n <= 40 * problem.p <= 800:
         generator = np.random.default_rng(0)
@@ -146,26 +146,25 @@ def other_starts(problem: Problem, scales: Scales) -> Iterator[np.ndarray]:
             yield scoring_start(subset, scales.metric, 0.1)[0]
 
 
-def highest(
-    problem: Problem, metric: np.ndarray, start: np.ndarray | None, near: bool = False, **rule: Any
+def first_ascent(
+    problem: Problem, metric: np.ndarray, start: np.ndarray | None, **rule: Any
 ) -> tuple[Climb, Scales]:
-    """The best ascent: from the given start, the usual one, and more if L may have many maxima.
-
-    A start that is `near` came from such a search already.
-    """
-    concave = problem.likelihood.looks_concave
+    """The ascent from the given start or, if that is absent or ends badly, from the usual one."""
     usual, scales = scoring_start(problem, metric, SHRINKAGES[0])
-    stops = []
     if start is not None and (point := problem.evaluate(start)).value > -math.inf:
-        stops.append(climb(problem, scales, point, **rule))
-        if (concave or near) and stops[0].converged and is_firm(stops[0].point.hessian, scales):
-            return stops[0], scales
-    for theta in [usual, *(() if concave else other_starts(problem, scales))]:
+        stop = climb(problem, scales, point, **rule)
+        if stop.converged and is_firm(stop.point.hessian, scales):
+            return stop, scales
+    return climb(problem, scales, first_point(problem, scales, usual), **rule), scales
+
+
+def highest(problem: Problem, scales: Scales, first: Climb, hinted: bool, **rule: Any) -> Climb:
+    """The best of an ascent and those from other starts, the usual one too if it was `hinted`."""
+    stops = [first]
+    for theta in _other_starts(problem, scales, SHRINKAGES if hinted else SHRINKAGES[1:]):
         stops.append(climb(problem, scales, first_point(problem, scales, theta), **rule))
-    if len(stops) == 1:
-        return stops[0], scales
     # L may be far larger than its differences, which the deviance keeps.
     deviances = np.nan_to_num([problem.deviance(stop.theta) for stop in stops], nan=np.inf)
-    least = deviances.min() * (1 + 1e-9)
+    least = deviances.min() + 1e-9 * abs(deviances.min())
     tied = [stop for stop, deviance in zip(stops, deviances, strict=True) if deviance <= least]
-    return max(tied or stops, key=lambda stop: (stop.converged, stop.value)), scales
+    return max(tied, key=lambda stop: stop.converged)

@@ -1,0 +1,218 @@
+"""Fitting time beside statsmodels, glum and scikit-learn, as a Markdown table.
+
+    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many]
+
+Every time includes the checks on the input. Each peer runs every solver that it has for the model,
+at the loosest tolerance that brings the coefficients within 1e-8, with one thread and with all;
+its best time counts. On the large cases, a solver that is over three times slower than the best
+peer on a tenth of the rows is not run on them all. The floor is one pass over X and one X'X.
+"""
+
+import os
+import sys
+import time
+import tracemalloc
+import warnings
+from functools import partial
+
+import numpy as np
+import statsmodels.api as sm
+from glum import GeneralizedLinearRegressor
+from scipy.special import expit
+from sklearn import linear_model
+from threadpoolctl import ThreadpoolController
+
+import symbound as sb
+
+CASES = {"small": (200, 3), "medium": (10_000, 10), "tall": (1_000_000, 20), "wide": (100_000, 200)}
+TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
+THREADS = ThreadpoolController()
+REPLICATES = 10_000
+
+
+class Softplus(sm.families.links.Link):
+    """The user-written link, as statsmodels takes one."""
+
+    def __call__(self, mean):
+        return np.log(np.expm1(mean))
+
+    def inverse(self, eta):
+        return np.log1p(np.exp(eta))
+
+    def inverse_deriv(self, eta):
+        return expit(eta)
+
+    def deriv(self, mean):
+        return -1 / np.expm1(-mean)
+
+    def deriv2(self, mean):
+        return -np.exp(-mean) / np.expm1(-mean) ** 2
+
+
+def statsmodels_glm(family, X, y, tol):
+    return sm.GLM(y, X, family).fit(tol=tol).params
+
+
+def statsmodels_discrete(kind, X, y, tol):
+    return kind(y, X).fit(disp=0, tol=tol).params
+
+
+def glum(family, link, solver, X, y, tol):
+    options = {"alpha": 0, "fit_intercept": False, "gradient_tol": tol, "max_iter": 200}
+    return (
+        GeneralizedLinearRegressor(family=family, link=link, solver=solver, **options)
+        .fit(X, y)
+        .coef_
+    )
+
+
+def scikit_learn(kind, solver, X, y, tol):
+    return kind(solver=solver, tol=tol, fit_intercept=False, max_iter=200).fit(X, y).coef_.ravel()
+
+
+def peers(family, discrete=None, in_glum=None, in_scikit_learn=None):
+    found = {"statsmodels GLM": partial(statsmodels_glm, family)}
+    if discrete:
+        found["statsmodels discrete"] = partial(statsmodels_discrete, discrete)
+    for solver in ("irls-ls", "lbfgs") if in_glum else ():
+        found[f"glum {solver}"] = partial(glum, *in_glum, solver)
+    for solver in ("newton-cholesky", "lbfgs") if in_scikit_learn else ():
+        found[f"scikit-learn {solver}"] = partial(scikit_learn, in_scikit_learn, solver)
+    return found
+
+
+def models():
+    families, links = sm.families, sm.families.links
+    logistic = partial(linear_model.LogisticRegression, C=np.inf)
+    poisson = partial(linear_model.PoissonRegressor, alpha=0)
+    gamma = partial(linear_model.GammaRegressor, alpha=0)
+    own = sb.Model(sb.Family.from_cumulant("exp(v)"), sb.Link.from_mean("log(1 + exp(eta))"))
+    return {
+        "logistic": (
+            sb.Model("binomial"),
+            lambda rng, means: rng.binomial(1, means),
+            peers(families.Binomial(), sm.Logit, ("binomial", "logit"), logistic),
+        ),
+        "Poisson": (
+            sb.Model("poisson"),
+            lambda rng, means: rng.poisson(means),
+            peers(families.Poisson(), sm.Poisson, ("poisson", "log"), poisson),
+        ),
+        "gamma-log": (
+            sb.Model("gamma", "log"),
+            lambda rng, means: rng.gamma(3, means / 3),
+            peers(families.Gamma(links.Log()), None, ("gamma", "log"), gamma),
+        ),
+        "cloglog": (
+            sb.Model("binomial", "cloglog"),
+            lambda rng, means: rng.binomial(1, means),
+            peers(families.Binomial(links.CLogLog()), None, ("binomial", "cloglog")),
+        ),
+        "user-written": (
+            own,
+            lambda rng, means: rng.poisson(means),
+            peers(families.Poisson(Softplus(), check_link=False)),
+        ),
+    }
+
+
+def seconds(run, budget=0.1):
+    """The least time of the runs that fit in the budget, and the last result."""
+    times = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        result = run()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def with_best_threads(run, budget=0.1):
+    timings = []
+    for count in {1, os.cpu_count()}:
+        with THREADS.limit(limits=count):
+            timings.append(seconds(run, budget))
+    return min(timings, key=lambda timing: timing[0])
+
+
+def exact(model, X, y):
+    """Our fit, and its distance from the maximiser by a separate float64 Newton step."""
+    coef = model.fit(X, y).coef
+    eta = X @ coef
+    step = np.linalg.solve((X.T * model.curvature(y, eta)) @ X, model.score(y, eta) @ X)
+    return coef + step, np.abs(step).max()
+
+
+def ranked(candidates, X, y, target, first):
+    """(seconds, name, tolerance) of the peers that reach the target, fastest first."""
+    found = []
+    for name, fit in candidates.items():
+        for tol in (tol for tol in TOLERANCES if tol <= first.get(name, 1)):
+            if np.abs(fit(X, y, tol) - target).max() <= 1e-8:
+                found.append((with_best_threads(partial(fit, X, y, tol), 0.03)[0], name, tol))
+                break
+    return sorted(found)
+
+
+def fastest_peer(model, candidates, X, y, target):
+    if X.size <= 10**6:
+        return ranked(candidates, X, y, target, {})[0]
+    few = slice(len(y) // 10)
+    trial = ranked(candidates, X[few], y[few], exact(model, X[few], y[few])[0], {})
+    first = {name: tol for took, name, tol in trial if took <= 3 * trial[0][0]}
+    return ranked({name: candidates[name] for name in first}, X, y, target, first)[0]
+
+
+def design(n, p, rng):
+    X = rng.normal(size=(n, p))
+    X[:, 0] = 1
+    slopes = rng.normal(size=p - 1)
+    return X, X @ np.r_[0.3, 0.6 * slopes / np.linalg.norm(slopes)]
+
+
+def row(case, name, ours, error, peer, took, floor="", memory=""):
+    cells = case, name, f"{ours * 1e3:.3g}", f"{error:.0e}", peer, f"{took * 1e3:.4g}"
+    print("|", " | ".join([*cells, f"{took / ours:.1f}x", floor, memory]), "|", flush=True)
+
+
+def single(n, p, name, model, draw, candidates):
+    rng = np.random.default_rng(1)
+    X, eta = design(n, p, rng)
+    y = draw(rng, model.mean(eta)).astype(float)
+    target, error = exact(model, X, y)
+    ours, _ = with_best_threads(lambda: model.fit(X, y).coef, 0.4 if X.size > 10**6 else 0.1)
+    floor = with_best_threads(lambda: (X @ target, X.T @ X), 0.02)[0]
+    tracemalloc.start()
+    model.fit(X, y)
+    memory = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    took, peer, _ = fastest_peer(model, candidates, X, y, target)
+    row(f"{n:,} x {p}", name, ours, error, peer, took, f"{floor * 1e3:.3g}", f"{memory:.1f}")
+
+
+def many(name, model, draw, candidates):
+    """The peer's loop is timed on 100 replicates and scaled up."""
+    rng = np.random.default_rng(1)
+    X, eta = design(200, 3, rng)
+    Y = draw(rng, np.tile(model.mean(eta), (REPLICATES, 1))).astype(float)
+    ours, fits = with_best_threads(lambda: model.fit_many(X, Y), 0.4)
+    targets = np.array([exact(model, X, y)[0] for y in Y[:100]])
+    _, peer, tol = ranked(candidates, X, Y[0], targets[0], {})[0]
+    took, _ = with_best_threads(lambda: [candidates[peer](X, y, tol) for y in Y[:100]])
+    error = np.abs(fits.coef[:100] - targets).max()
+    row(f"{REPLICATES:,} x (200 x 3)", name, ours, error, peer, took * REPLICATES / 100)
+
+
+def main():
+    warnings.simplefilter("ignore")
+    print(
+        "| Case | Model | symbound, ms | Error | Fastest peer | Peer, ms | Speed-up | Floor, ms | MB |"
+    )
+    print("|---|---|--:|--:|---|--:|--:|--:|--:|")
+    every = models()
+    for case in sys.argv[1:] or [*CASES, "many"]:
+        for name, parts in every.items():
+            many(name, *parts) if case == "many" else single(*CASES[case], name, *parts)
+
+
+if __name__ == "__main__":
+    main()

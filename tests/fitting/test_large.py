@@ -1,0 +1,121 @@
+"""The shortcuts for large problems never change the answer."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import symbound as sb
+from symbound.fitting.solver.shortcut import shortcut
+from symbound.fitting.solver.solve import maximise
+
+MODELS = [("binomial", "logit"), ("binomial", "cloglog"), ("poisson", "log"), ("gamma", "log")]
+
+
+def simulated(model, rng, n=20_000, p=6):
+    X = np.column_stack([np.ones(n), rng.normal(size=(n, p - 1))])
+    means = model.mean(X @ np.r_[0.2, rng.normal(size=p - 1) * 0.6 / p**0.5])
+    return X, model.family.sample(rng, means, np.ones(n))
+
+
+def newton_error(model, X, y, fit, weights=1):
+    """The next Newton step in standard errors, by QR on the whole design."""
+    root = np.sqrt(weights * model.kernels.information(fit.eta))
+    Q = np.linalg.qr(X * root[:, None])[0]
+    return np.linalg.norm(Q.T @ (weights * model.score(y, fit.eta) / root))
+
+
+@pytest.mark.parametrize(("family", "link"), [*MODELS, ("binomial", "cauchit")])
+@pytest.mark.parametrize("p", [6, 40])
+def test_large_fits_are_exact(family, link, p, rng):
+    model = sb.Model(family, link)
+    X, y = simulated(model, rng, p=p)
+    weights = rng.uniform(0.5, 2, len(y))
+    fit = model.fit(X, y, weights=weights, offset=0.1 * X[:, 1] ** 2)
+    assert newton_error(model, X, y, fit, weights) < 1e-6
+    information = (X.T * weights * model.kernels.information(fit.eta)) @ X
+    assert_allclose(fit.covariance @ information / fit.dispersion, np.eye(p), atol=1e-11)
+    assert shortcut(fit.solution.problem, None).verified == (link != "cauchit")
+
+
+@pytest.mark.parametrize(("family", "link"), MODELS)
+@pytest.mark.parametrize("kind", ["rare", "alternating", "nearly collinear", "year", "outlier"])
+def test_awkward_columns(family, link, kind, rng):
+    model = sb.Model(family, link)
+    X, y = simulated(model, rng, p=16)
+    rows = np.arange(len(y))
+    X[:, -1] = {
+        "rare": np.isin(rows, [y.argmin(), y.argmax(), 7, 8]),
+        "alternating": rows % 2,
+        "nearly collinear": X[:, 1] + 1e-6 * X[:, -1],
+        "year": 2000 + X[:, -1],
+        "outlier": np.where(rows == 11, 1e4, X[:, -1]),
+    }[kind]
+    assert newton_error(model, X, y, model.fit(X, y)) < 1e-5
+
+
+@pytest.mark.parametrize("link", ["logit", "cloglog"])
+@pytest.mark.parametrize("size", [3, 2000])
+def test_separation_in_a_large_fit(link, size, rng):
+    model = sb.Model("binomial", link)
+    X, y = simulated(model, rng)
+    X[:, 3] = 0
+    X[rng.choice(np.flatnonzero(y), size), 3] = 1
+    for start in (None, [0, 0, 0, 50, 0, 0]):
+        with pytest.raises(sb.SeparationError) as caught:
+            model.fit(X, y, start=start)
+        assert caught.value.infinite == ("x3",)
+    with pytest.raises(sb.SeparationError):
+        model.fit(X, X[:, 1] > X[:, 2])
+
+
+def test_an_aliased_column_in_a_large_fit(rng):
+    model = sb.Model("poisson")
+    X, y = simulated(model, rng, n=40_000)
+    fit = model.fit(np.column_stack([X, X[:, 1] - X[:, 2]]), y)
+    assert fit.aliased == ("x6",)
+    assert_allclose(fit.stderr[:6], model.fit(X, y).stderr, rtol=1e-8)
+
+
+def test_layouts_and_threads_agree(rng, tmp_path):
+    model = sb.Model("binomial")
+    X, y = simulated(model, rng, n=150_000, p=8)
+    X = X.astype(np.float32).astype(float)
+    fit = model.fit(X, y)
+    np.save(tmp_path / "X.npy", X)
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    for other in (np.asfortranarray(X), pd.DataFrame(X), X.astype(np.float32), mapped):
+        assert_allclose(model.fit(other, y).coef, fit.coef, atol=1e-10)
+    assert_array_equal(maximise(replace(fit.solution.problem, workers=3)).theta, fit.coef)
+
+
+def test_a_large_x_is_not_copied_and_must_not_change(rng):
+    model = sb.Model("poisson")
+    X, y = simulated(model, rng, n=200_000, p=20)
+    model.fit(X[:100], y[:100])
+    tracemalloc.start()
+    fit = model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+    X[:, 3] *= 2
+    with pytest.raises(sb.InputError, match="changed"):
+        _ = fit.stderr
+
+
+def test_a_factor_with_hundreds_of_levels_is_sparse(rng):
+    data = pd.DataFrame({"g": rng.integers(0, 300, 30_000), "y": rng.poisson(3, 30_000)})
+    fit = sb.Model("poisson").fit("y ~ 0 + C(g)", data=data)
+    groups = data.groupby("g").y
+    assert fit.design.X.nnz == len(data)
+    assert_allclose(fit.coef, np.log(groups.mean()), atol=1e-10)
+    assert_allclose(fit.stderr, groups.sum() ** -0.5)
+    assert_allclose(fit.predict(data[:5]), groups.mean()[data.g[:5]])
+    assert np.isfinite(fit.robust_stderr).all() and fit.null_deviance > fit.deviance
+    data.loc[data.g == 17, "y"] = 0
+    with pytest.raises(sb.SeparationError) as caught:
+        sb.Model("poisson").fit("y ~ C(g)", data=data)
+    assert caught.value.infinite == ("C(g)[T.17]",)

@@ -1,0 +1,54 @@
+"""How far a level set of the likelihood reaches."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import brentq, minimize_scalar
+
+import symbound as sb
+from symbound.fitting import build_design, profile_interval, supremum
+
+
+def interval(model, X, y, direction, drop, **rows):
+    arguments = model.formulas, model.kernels, build_design(model.family, X, y, **rows)
+    return profile_interval(*arguments, direction, supremum(*arguments)[0] - drop)
+
+
+@pytest.mark.parametrize("shift", [0, 1e5])
+def test_a_gaussian_level_set_is_an_ellipsoid(shift, rng):
+    X = np.column_stack([np.ones(20), rng.normal(size=(20, 2)) + [shift, 0]])
+    y, direction = rng.normal(size=20), np.array([1, -2, 0.5])
+    mix = direction @ np.linalg.pinv(X)
+    expected = mix @ y + np.array([-1, 1]) * np.sqrt(2 * 3 * mix @ mix)
+    assert_allclose(interval(sb.Model("gaussian"), X, y, direction, 3), expected, rtol=1e-7)
+
+
+def test_the_ends_are_on_the_level(rng):
+    model, x = sb.Model("binomial", "probit"), rng.normal(size=25)
+    X, y = np.column_stack([np.ones(25), x]), x + rng.normal(size=25) > 0
+    top = model.loglik(y, model.fit(X, y).eta).sum()
+    for end in interval(model, X, y, [0, 1], 4):
+        best = minimize_scalar(lambda a, b=end: -model.loglik(y, a + b * x).sum())
+        assert -best.fun == pytest.approx(top - 4, abs=1e-7)
+
+
+def test_separation_gives_infinite_ends():
+    model, X, y = sb.Model("poisson"), np.eye(2)[[0, 0, 1]], [0, 0, 4]
+    assert_allclose(interval(model, X, y, [1, 0], 3), [-np.inf, np.log(1.5)])
+    ends = [
+        brentq(lambda t: 4 * (t - np.log(4)) - np.exp(t) + 7, np.log(4), far) for far in (-9, 9)
+    ]
+    assert_allclose(interval(model, X, y, [0, 1], 3), ends)
+
+
+def test_a_range_stops_at_the_boundary():
+    model = sb.Model("poisson", "identity")
+    assert_allclose(
+        interval(model, np.eye(2)[[0, 0, 1]], [0, 0, 4], [1, 0], 3), [0, 1.5], atol=1e-8
+    )
+
+
+def test_aliased_directions_are_unbounded():
+    model, X = sb.Model("gaussian"), np.ones((4, 2))
+    assert interval(model, X, [1, 2, 3, 6], [1, 0], 2) == (-np.inf, np.inf)
+    assert_allclose(interval(model, X, [1, 2, 3, 6], [1, 1], 2), [2, 4])
