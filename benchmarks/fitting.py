@@ -205,7 +205,7 @@ def many(name, model, draw, candidates):
 def main():
     warnings.simplefilter("ignore")
     print(
-        "| Case | Model | symbound, ms | Error | Fastest peer | Peer, ms | Speed-up | Floor, ms | MB |"
+        "| Case | Model | Ours, ms | Error | Fastest peer | Peer, ms | Speed-up | Floor, ms | MB |"
     )
     print("|---|---|--:|--:|---|--:|--:|--:|--:|")
     every = models()

@@ -3,7 +3,7 @@
 from symbound.fitting.batch import Fits, fit_many
 from symbound.fitting.design import Design, build_design
 from symbound.fitting.fit import Fit, fit_design
-from symbound.fitting.profile import profile_interval, supremum
+from symbound.fitting.profile import profile_ends, profile_interval, supremum
 
 __all__ = [
     "Design",
@@ -12,6 +12,7 @@ __all__ = [
     "build_design",
     "fit_design",
     "fit_many",
+    "profile_ends",
     "profile_interval",
     "supremum",
 ]

@@ -14,7 +14,7 @@ from symbound.errors import InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.density import full_loglik
 from symbound.fitting.prediction import linear_predictor
-from symbound.fitting.profile import profile_range
+from symbound.fitting.profile import level_ends
 from symbound.fitting.solver.estimate import Estimate, converged_solution
 from symbound.fitting.solver.inputs import Design, as_dense, is_sparse
 from symbound.fitting.solver.problem import Problem, gram
@@ -226,11 +226,12 @@ class Fit(Estimate, Displayed):
         found = self.solution
         intervals = np.full((len(self.names), 2), np.nan)
         drop = self.dispersion * chdtri(1, alpha) / 2
-        if not math.isnan(drop):
+        if not math.isnan(drop) and found.problem.p:
             inner = replace(found, theta=found.inner, basis=None)
             basis = np.eye(len(self.names)) if found.basis is None else found.basis
             with threads(self.design.X.size) as workers:
                 problem = replace(self._problem, workers=workers)
-                for j in np.flatnonzero(~found.aliased):
-                    intervals[j] = profile_range(problem, inner, basis[j], drop)
+                for side, sign in enumerate((-1, 1)):
+                    ends = level_ends(problem, inner, sign * basis[~found.aliased], drop)
+                    intervals[~found.aliased, side] = [sign * value for value, _ in ends]
         return intervals

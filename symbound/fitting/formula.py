@@ -78,6 +78,7 @@ class Encoding:
     spec: Any
     offsets: tuple[str, ...]
     levels: Mapping[int, tuple]
+    labels: pd.Index  # of the rows that were kept
     stated_offset: Any  # what was given as offset=; a name or an expression is applied again
 
     def apply(self, data: Any, offset: Any) -> tuple[Any, Any, np.ndarray]:
@@ -194,7 +195,7 @@ def design_from_formula(
     X, names = check_matrix(X, [restore(name, columns) for name in spec.column_names], locate)
     given_rows = (extras.get(what) for what in ("trials", "weights", "offset"))
     rows = check_rows(responses, (len(table),), y, *given_rows, locate=locate)
-    encoding = Encoding(formula, columns, terms, spec, offsets, levels, offset)
+    encoding = Encoding(formula, columns, terms, spec, offsets, levels, labels, offset)
     return Design(X, *rows, names, len(frame) - len(table), encoding)
 
 

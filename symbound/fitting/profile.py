@@ -8,12 +8,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.solver.basis import conditioned
 from symbound.fitting.solver.existence import Cone, free_sides
 from symbound.fitting.solver.inputs import Design, check_start, is_sparse
+from symbound.fitting.solver.newton import value_noise
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.solve import Solution, coordinates, maximise
 from symbound.fitting.solver.starts import NoValidStart
@@ -21,6 +23,8 @@ from symbound.fitting.solver.starts import NoValidStart
 if TYPE_CHECKING:
     from symbound.families import Formulas
     from symbound.kernels import Kernels
+
+End = tuple[float, np.ndarray | None]
 
 
 def supremum(
@@ -33,16 +37,39 @@ def supremum(
     return solution.value, solution.theta
 
 
+def profile_ends(
+    formulas: Formulas,
+    kernels: Kernels,
+    design: Design,
+    directions: Any,
+    drop: float,
+    start: Any = None,
+) -> list[End]:
+    """For each direction c, the greatest c @ theta where L is within `drop` of its supremum.
+
+    Each comes with a maximiser of L on a hyperplane of constant c @ theta at or next to that end,
+    or with None if the end is infinite. The arithmetic is floating point.
+    """
+    directions = np.asarray(directions, dtype=float)
+    p = len(design.names)
+    if directions.shape[1:] != (p,) or not np.isfinite(directions).all():
+        raise InputError(f"a direction holds {p} finite numbers, one for each coefficient")
+    if not drop >= 0:
+        raise InputError("the level is above the supremum of the likelihood")
+    with threads(design.X.size) as workers:
+        problem = Problem.of(likelihood_of(formulas, kernels), design, workers)
+        top = _reached(maximise(problem, check_start(start, p)))
+        return level_ends(problem, top, directions, drop)
+
+
 def profile_interval(
     formulas: Formulas, kernels: Kernels, design: Design, direction: Any, level: float
 ) -> tuple[float, float]:
     """The range of direction @ theta over {sum(weights * loglik) >= level}, in floating point."""
-    with threads(design.X.size) as workers:
-        problem = Problem.of(likelihood_of(formulas, kernels), design, workers)
-        top = _reached(maximise(problem))
-        if not level <= top.value:
-            raise InputError(f"the level {level} is above the likelihood's supremum {top.value}")
-        return profile_range(problem, top, direction, top.value - level)
+    value, theta = supremum(formulas, kernels, design)
+    both = [np.negative(direction), direction]
+    low, high = profile_ends(formulas, kernels, design, both, value - level, theta)
+    return -low[0], high[0]
 
 
 def _reached(solution: Solution) -> Solution:
@@ -51,86 +78,103 @@ def _reached(solution: Solution) -> Solution:
     return solution
 
 
-def profile_range(
-    problem: Problem, top: Solution, direction: Any, drop: float
-) -> tuple[float, float]:
-    """The range of direction @ theta over the points where L is within `drop` of its supremum."""
-    direction = np.asarray(direction, dtype=float)
-    if direction.shape != (problem.p,) or not np.isfinite(direction).all():
-        raise InputError(f"a direction holds {problem.p} finite numbers, one for each coefficient")
-    if not direction.any():
-        return 0.0, 0.0
+def level_ends(problem: Problem, top: Solution, directions: np.ndarray, drop: float) -> list[End]:
+    """`profile_ends` for a problem that has been solved."""
     with np.errstate(all="ignore"):
         inner, basis, metric = conditioned(problem)
-        if basis is not None and basis.null.size:
-            sizes = np.abs(direction) @ np.abs(basis.null)
-            if (np.abs(direction @ basis.null) > 1e-8 * sizes).any():
-                return -math.inf, math.inf
-        if basis is not None:
-            direction = direction @ basis.columns
-        profile = _Profile(inner, metric, direction, top)
-        return -profile.end(-1, drop), profile.end(1, drop)
+        level_set = _LevelSet(inner, metric, top, drop)
+        if basis is None:
+            return [level_set.end(direction) for direction in directions]
+        ends: list[End] = []
+        for c in directions:
+            free = (np.abs(c @ basis.null) > 1e-8 * (np.abs(c) @ np.abs(basis.null))).any()
+            value, theta = (math.inf, None) if free else level_set.end(c @ basis.columns)
+            ends.append((value, None if theta is None else basis.columns @ theta))
+        return ends
 
 
-class _Profile:
-    """The greatest L at each value of direction @ theta, from fits with one coefficient fewer."""
+class _LevelSet:
+    """The points of a well-conditioned problem where L is within `drop` of its supremum."""
 
-    def __init__(
-        self, problem: Problem, metric: np.ndarray, direction: np.ndarray, top: Solution
-    ) -> None:
-        self.problem, self.metric, self.direction, self.top = problem, metric, direction, top
-        self.origin = top.inner
+    def __init__(self, problem: Problem, metric: np.ndarray, top: Solution, drop: float) -> None:
+        self.problem, self.metric, self.top, self.drop = problem, metric, top, drop
+        origin = top.inner
         if problem.X is not top.problem.X or problem.basis is not top.problem.basis:
-            self.origin = coordinates(problem, metric, top.problem.times(top.inner))
-        self.least = problem.deviance(self.origin)
-        point = problem.evaluate(self.origin)
-        # The path along which a quadratic L would be greatest, scaled to raise the value by 1.
-        curved = top.status == "converged" and np.linalg.eigvalsh(point.hessian)[0] > 0
-        path = np.linalg.solve(point.hessian if curved else metric * problem.n, direction)
-        self.spread = math.sqrt(direction @ path)
-        self.path = path / self.spread**2
-        pivot = int(np.argmax(np.abs(direction) / np.sqrt(metric.diagonal())))
-        others: Any = np.delete(np.eye(problem.p), pivot, axis=1)
-        others[pivot] = -np.delete(direction, pivot) / direction[pivot]
-        if is_sparse(problem.X) and problem.basis is None:
-            others = type(problem.X)(others)
-        self.pivot, self.others = pivot, problem.in_basis(others)
+            origin = coordinates(problem, metric, top.problem.times(top.inner))
+        self.origin = problem.evaluate(origin)
+        self.least = problem.deviance(origin)
+        self.curved = top.status == "converged" and not lapack.dpotrf(self.origin.hessian)[1]
 
-    def _drop(self, shift: float) -> float:
-        """How far the profile lies below the supremum, at this distance from the top."""
-        theta = self.origin + shift * self.path
-        anchor = np.zeros(len(theta))
-        anchor[self.pivot] = (self.direction @ theta) / self.direction[self.pivot]
-        rest = replace(self.others, offset=self.problem.eta(anchor))
-        try:
-            found = maximise(rest, np.delete(theta, self.pivot))
-        except NoValidStart:
-            return math.inf
-        if found.value == -math.inf:
-            return math.inf
-        return max(0.0, (_reached(found).problem.deviance(found.inner) - self.least) / 2)
+    def end(self, direction: np.ndarray) -> End:
+        if self._escapes(direction) or self.drop == math.inf:
+            return math.inf, None
+        if self.drop == 0 or not direction.any():
+            return float(direction @ self.origin.theta), self.origin.theta
+        return self._by_newton(direction) or self._by_profile(direction)
 
-    def _escapes(self, sign: int) -> bool:
-        """Whether L stays at its supremum as sign * direction @ theta grows without bound."""
+    def _escapes(self, direction: np.ndarray) -> bool:
+        """Whether L stays at its supremum as direction @ theta grows without bound."""
         if self.top.escaped is None:
             return False
         cone = Cone(self.problem, free_sides(self.problem) * self.top.escaped, self.metric)
         if not cone.space.size:
             return False
-        objective = sign * self.direction @ cone.space
-        size = math.sqrt(self.direction @ np.linalg.solve(self.metric, self.direction))
+        objective = direction @ cone.space
+        size = math.sqrt(direction @ np.linalg.solve(self.metric, direction))
         return bool(objective @ cone.furthest(objective) > 1e-8 * size)
 
-    def end(self, sign: int, drop: float) -> float:
-        """The greatest value of sign * direction @ theta."""
-        if self._escapes(sign):
-            return math.inf
+    def _by_newton(self, direction: np.ndarray) -> End | None:
+        """Move to the end of the level set of L's quadratic model, again and again.
+
+        For a concave L, a point that this leaves in place is the end. None if there is no such.
+        """
+        point, problem = self.origin, self.problem
+        precise = value_noise(problem, point) < 1e-6 * self.drop
+        if not (self.curved and precise and problem.likelihood.looks_concave):
+            return None
+        for _ in range(10):
+            _, solved, failed = lapack.dposv(point.hessian, np.array([point.gradient, direction]).T)
+            newton, along = solved.T
+            room = 2 * (point.value - self.origin.value + self.drop) + newton @ point.gradient
+            if failed or not room > 0:
+                break
+            step = newton + along * np.sqrt(room / (along @ direction))
+            theta = point.theta + step
+            if step @ point.hessian @ step < 1e-11 * self.drop:
+                valid = problem.likelihood.allows(problem.eta(theta)).all()
+                return (float(direction @ theta), theta) if valid else None
+            point = problem.evaluate(theta)
+        return None
+
+    def _by_profile(self, direction: np.ndarray) -> End:
+        """Find where the profile crosses the level, by fits with one coefficient fewer."""
+        problem, origin = self.problem, self.origin.theta
+        curvature = self.origin.hessian if self.curved else self.metric * problem.n
+        path = np.linalg.solve(curvature, direction)
+        spread = math.sqrt(direction @ path)
+        pivot = int(np.argmax(np.abs(direction) / np.sqrt(self.metric.diagonal())))
+        others = np.delete(np.eye(problem.p), pivot, axis=1)
+        others[pivot] = -np.delete(direction, pivot) / direction[pivot]
+        sparse = is_sparse(problem.X) and problem.basis is None
+        rest = problem.in_basis(type(problem.X)(others) if sparse else others)
+        points = [origin]
 
         def miss(shift: float) -> float:
-            return math.sqrt(self._drop(sign * shift) / drop) - 1
+            guess = origin + shift * path / spread**2
+            anchor = np.zeros(problem.p)
+            anchor[pivot] = (direction @ guess) / direction[pivot]
+            try:
+                found = maximise(replace(rest, offset=problem.eta(anchor)), np.delete(guess, pivot))
+            except NoValidStart:
+                return math.inf
+            if found.value == -math.inf:
+                return math.inf
+            points.append(anchor + others @ _reached(found).theta)
+            fall = max(0.0, found.problem.deviance(found.inner) - self.least) / 2
+            return math.sqrt(fall / self.drop) - 1
 
-        distance = _crossing(miss, math.sqrt(2 * drop) * self.spread) if drop > 0 else 0.0
-        return float(sign * self.direction @ self.origin + distance)
+        distance = _crossing(miss, math.sqrt(2 * self.drop) * spread)
+        return float(direction @ origin + distance), points[-1] if distance < math.inf else None
 
 
 def _crossing(miss: Callable[[float], float], guess: float) -> float:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq, minimize_scalar
 
 import symbound as sb
-from symbound.fitting import build_design, profile_interval, supremum
+from symbound.fitting import build_design, profile_ends, profile_interval, supremum
 
 
 def interval(model, X, y, direction, drop, **rows):
@@ -52,3 +52,15 @@ def test_aliased_directions_are_unbounded():
     model, X = sb.Model("gaussian"), np.ones((4, 2))
     assert interval(model, X, [1, 2, 3, 6], [1, 0], 2) == (-np.inf, np.inf)
     assert_allclose(interval(model, X, [1, 2, 3, 6], [1, 1], 2), [2, 4])
+
+
+@pytest.mark.parametrize("link", ["logit", "cauchit"])
+def test_each_end_comes_with_the_best_point_of_its_hyperplane(link, rng):
+    model, X = sb.Model("binomial", link), rng.normal(size=(60, 3)) * [1, 100, 1]
+    y, directions = rng.integers(0, 2, 60), rng.normal(size=(4, 3))
+    design = build_design(model.family, X, y)
+    ends = profile_ends(model.formulas, model.kernels, design, directions, 2)
+    for direction, (value, theta) in zip(directions, ends, strict=True):
+        gradient = X.T @ model.score(y, X @ theta)
+        assert direction @ theta == pytest.approx(value, rel=1e-5)
+        assert_allclose(gradient / np.linalg.norm(gradient), -direction / np.linalg.norm(direction))
