@@ -8,6 +8,18 @@ from symbound.families.symbols import eta, eta0, m, mu, precision, v, y
 from symbound.families.truth import Truth
 
 __all__ = [
-    *("FAMILIES", "LINKS", "Family", "Formulas", "Link", "Truth", "derive"),
-    *("eta", "eta0", "m", "mu", "precision", "v", "y"),
+    "FAMILIES",
+    "LINKS",
+    "Family",
+    "Formulas",
+    "Link",
+    "Truth",
+    "derive",
+    "eta",
+    "eta0",
+    "m",
+    "mu",
+    "precision",
+    "v",
+    "y",
 ]

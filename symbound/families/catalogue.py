@@ -80,6 +80,11 @@ FAMILIES = MappingProxyType(
             *("cumulant", "-log(cos(v))", "(-pi/2, pi/2)", _LINE, "canonical"),
             sampler=sampling.hyperbolic_secant,
         ),
+        "abel": Entry(
+            *("variance", "m*(1 + m)**2", _POSITIVE, _COUNTS, "log"),
+            discrete=True,
+            sampler=sampling.abel,
+        ),
         "continuous_bernoulli": Entry(
             *("cumulant", "log((exp(v) - 1)/v)", _LINE, "[0, 1]", "canonical"),
             base_density="1",

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symbound.errors import InputError
 from symbound.families.ends import end_value, image
-from symbound.families.region import LINE, Region, between, value
+from symbound.families.region import LINE, Region, between
 from symbound.families.solving import antiderivative, invert
 from symbound.families.symbols import m, v
 from symbound.families.tidy import tidy
@@ -98,9 +97,6 @@ def support_of(stated: Side, natural: Range, means: Range, region: Region) -> Ra
         if ends[-1] != infinity:
             here = region.over(stated.variable, stated.piece.extent)
             mass = tidy(stated.cumulant - end * stated.natural, here)
-            with suppress(InputError):
-                limit = end_value(mass, stated.variable, stated.piece.extent, at_high, region)
-                closed[-1] = (
-                    limit not in (sp.oo, -sp.oo) and value(limit, region.points[0]).is_finite()
-                )
+            limit = end_value(mass, stated.variable, stated.piece.extent, at_high, region)
+            closed[-1] = limit not in (sp.oo, -sp.oo)
     return between(*ends, *closed)  # type: ignore[call-arg,misc]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -10,13 +11,22 @@ from flint import arb
 
 from symbound.errors import InputError, TimeLimitError
 from symbound.families.factors import factorise
-from symbound.families.region import DependsOnParameters, Region, between, inside, sign_of, value
+from symbound.families.region import (
+    FINE_BITS,
+    DependsOnParameters,
+    Region,
+    between,
+    inside,
+    sign_of,
+    value,
+)
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
 _INFINITE = (sp.oo, -sp.oo)
 _SECONDS = 2  # for one call into SymPy's limit
+_GAVE_UP = (TimeLimitError, NotImplementedError, sp.PoleError, ValueError, TypeError)
 
 
 def image(f: sp.Expr, x: sp.Symbol, extent: Range, region: Region) -> Range:
@@ -52,7 +62,13 @@ class _Approach:
             place = inside(self.extent.low, self.extent.high, 1 / step, not self.at_high)
         else:
             place = inside(self.extent.low, self.extent.high, step, self.at_high)
-        return [value(f, {**point, self.x: place}) for point in self.region.points]
+        tails = {  # 1 + erf(u) cancels beyond any precision, and erfc(-u) does not
+            node: sign - sign * sp.erfc(sign * node.args[0], evaluate=False)
+            for node in f.atoms(sp.erf)
+            if (sign := sign_of(value(node.args[0], {**self.region.points[0], self.x: place})))
+        }
+        f = f.xreplace(tails)
+        return [value(f, {**point, self.x: place}, FINE_BITS) for point in self.region.points]
 
     def sign(self, f: sp.Expr) -> sp.Expr:
         """The sign of f close to the end; NaN where it does not show."""
@@ -113,23 +129,18 @@ class _Approach:
             degree, lead = degree + top * power, lead * found.expression(leading) ** power
         return lead if degree == 0 else sp.zoo if (degree > 0) == (place != 0) else sp.S.Zero
 
-    def guesses(self, f: sp.Expr):  # type: ignore[no-untyped-def]
+    def guesses(self, f: sp.Expr) -> Iterator[sp.Expr]:
         """Possible limits, the cheapest first."""
         last = self.near(f, 40)[0]
         if abs(last) < 1e6 and last.rad() < 1e-20:
             yield sp.Rational(last.mid().str(30, radius=False)).limit_denominator(1000)
         if not f.has(Inverse):
             found = sp.nan
-            with suppress(TimeLimitError, NotImplementedError, sp.PoleError, ValueError, TypeError):
-                with time_limit(_SECONDS, "a limit"):
-                    signs = {
-                        name: sp.Dummy(positive=True)
-                        for name, extent in self.region.parameters
-                        if extent.low.is_nonnegative
-                    }
-                    side = "-" if self.at_high else "+"
-                    found = sp.limit(f.xreplace(signs), self.x, self.end.xreplace(signs), side)
-                    found = found.xreplace({dummy: name for name, dummy in signs.items()})
+            signs = self.region.positive_symbols()
+            with suppress(*_GAVE_UP), time_limit(_SECONDS, "a limit"):
+                side = "-" if self.at_high else "+"
+                found = sp.limit(f.xreplace(signs), self.x, self.end.xreplace(signs), side)
+                found = found.xreplace({dummy: name for name, dummy in signs.items()})
             if not found.has(sp.nan, sp.Limit, sp.AccumBounds, sp.zoo, sp.I):
                 yield found
         yield from _INFINITE

@@ -285,7 +285,7 @@ def _derive(
         expr, extent, support = cumulant_of(expr, support, extent, definition.discrete, region)
     start = derivation.from_variance if definition.kind == "variance" else derivation.from_cumulant
     stated = start(expr, extent, region)
-    assumptions = [f"The parameter {name} lies in {within}." for name, within in region.parameters]
+    assumptions = region.assumptions
     if not definition.catalogued and definition.kind != "density":
         assumptions.append(f"Some distribution has the {definition.kind} function {to_text(expr)}.")
     sides = stated, stated.other(region)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Formulas:
-    """One row at unit weight and dispersion: l(y, eta) = y g(eta) - d(g(eta)), for eta in `valid`."""
+    """One row at unit weight and dispersion: l(y, eta) = y g(eta) - d(g(eta)) on `valid`."""
 
     family: Family
     link: Link
@@ -49,6 +49,12 @@ class Formulas:
     def parameters(self) -> tuple[sp.Symbol, ...]:
         """The parameters of the family and the link that are still free."""
         return tuple(name for name, _ in self.region.parameters)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What is taken on trust about the family and the link."""
+        own = (item for item in self.region.parameters if item[0] not in self.family.parameters)
+        return (*self.family.assumptions, *Region(tuple(own)).assumptions)
 
     def require_values(self) -> None:
         """Refuse to go on to numbers while a parameter is free."""
@@ -89,6 +95,16 @@ class Formulas:
         return self._tidy(self.slope.diff(eta))
 
     @cached_property
+    def drift(self) -> sp.Expr:
+        """The derivative of d(g(eta))."""
+        return self._tidy(self.mean * self.slope)
+
+    @cached_property
+    def drift_slope(self) -> sp.Expr:
+        """The second derivative of d(g(eta))."""
+        return self._tidy(self.drift.diff(eta))
+
+    @cached_property
     def canonical(self) -> tuple[sp.Expr, sp.Expr] | None:
         """The slope and the intercept of g, if it is affine."""
         if self.slope.has(eta):
@@ -104,30 +120,33 @@ class Formulas:
     @cached_property
     def loglik(self) -> sp.Expr:
         """y g - d(g)."""
-        return self._affine_in_y(self.natural, -self.cumulant)
+        return shortest(*self._through_ends(0), y * self.natural - self.cumulant)
 
     @cached_property
     def score(self) -> sp.Expr:
         """The derivative of `loglik` in eta."""
-        residual_form = (y - self.mean) * self.slope
-        return shortest(self._affine_in_y(self.slope, -self._drift), residual_form)
+        plain, residual = y * self.slope - self.drift, (y - self.mean) * self.slope
+        return shortest(*self._through_ends(1), plain, residual, self._factored(plain))
 
     @cached_property
     def curvature(self) -> sp.Expr:
         """Minus the second derivative of `loglik` in eta."""
-        residual_form = self.information - (y - self.mean) * self.bend
+        residual = self.information - (y - self.mean) * self.bend
         if self.bend == 0 or self.natural.has(Inverse):
-            return residual_form
-        return shortest(
-            self._affine_in_y(-self.bend, self._tidy(self._drift.diff(eta))), residual_form
-        )
+            return residual
+        plain = self.drift_slope - y * self.bend
+        return shortest(*self._through_ends(2), plain, residual, self._factored(plain))
 
     @cached_property
     def saturated(self) -> sp.Expr:
-        """The supremum of `loglik` over the means, in y; at an end of the means, its limit."""
+        """The supremum of `loglik` for y among the means; at an end of them, take its limit."""
         side, region = self.family.by_mean, self.family.region.over(m, self.family.means)
         peak = m * side.natural - side.cumulant
-        return (peak if peak.has(Inverse) else tidy(peak, region)).xreplace({m: y})
+        if self.family.takes_trials:
+            peak = m * tidy(side.natural - side.cumulant, region) - (1 - m) * side.cumulant
+        elif not peak.has(Inverse):
+            peak = tidy(peak, region)
+        return peak.xreplace({m: y})
 
     @cached_property
     def predictor(self) -> sp.Expr | None:
@@ -192,9 +211,13 @@ class Formulas:
         return self.region.over(eta, self.valid)
 
     @cached_property
-    def _drift(self) -> sp.Expr:
-        """The derivative of d(g(eta))."""
-        return self._tidy(self.mean * self.slope)
+    def _at_ends(self) -> tuple[sp.Expr, ...]:
+        """The log-likelihood at each end of a bounded support, over its width; else nothing."""
+        low, high = self.family.support.low, self.family.support.high
+        if high - low == sp.oo or self.canonical or self.natural.has(Inverse):
+            return ()
+        at_ends = (end * self.natural - self.cumulant for end in (low, high))
+        return tuple(self._tidy(part / (high - low)) for part in at_ends)
 
     def _tidy(self, expr: sp.Expr) -> sp.Expr:
         with time_limit(
@@ -205,18 +228,16 @@ class Formulas:
     def _through_link(self, expr: sp.Expr) -> sp.Expr:
         return self._tidy(expr.xreplace({self._side.variable: self.link.expression}))
 
-    def _affine_in_y(self, slope: sp.Expr, rest: sp.Expr) -> sp.Expr:
-        """y*slope + rest, or the same through its values at the two ends of the support."""
-        forms, low, high = [y * slope + rest], self.family.support.low, self.family.support.high
-        if slope.has(eta) and not slope.has(Inverse):
-            if low != -sp.oo and high != sp.oo and self.canonical is None:
-                at_low, at_high = (
-                    self._tidy((end * slope + rest) / (high - low)) for end in (low, high)
-                )
-                forms.insert(0, (y - low) * at_high + (high - y) * at_low)
-            if not slope.has(sp.log):
-                forms.append(factored(forms[-1], self._here.over(y, LINE)))
-        return shortest(*forms)
+    def _factored(self, expr: sp.Expr) -> sp.Expr:
+        return expr if expr.has(Inverse) else factored(expr, self._here.over(y, LINE))
+
+    def _through_ends(self, order: int) -> list[sp.Expr]:
+        """The log-likelihood, score or curvature as a mixture of its values at the two ends."""
+        parts = self._at_ends
+        for sign in (1, -1)[:order]:
+            parts = tuple(self._tidy(sign * part.diff(eta)) for part in parts)
+        support = self.family.support
+        return [(support.high - y) * parts[0] + (y - support.low) * parts[1]] if parts else []
 
     def _is_monotone(self) -> bool:
         """Whether the link's derivative keeps one sign, apart from single zeros."""

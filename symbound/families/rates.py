@@ -11,7 +11,7 @@ from symbound.errors import InputError
 from symbound.families.display import equations
 from symbound.families.family import SECONDS, Family, as_family
 from symbound.families.formulas import Formulas
-from symbound.families.region import Region
+from symbound.families.region import Region, between
 from symbound.families.symbols import eta, eta0, m, mu, precision, v
 from symbound.families.tidy import factored, shortest, tidy
 from symbound.families.truth import Truth
@@ -21,6 +21,22 @@ from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
 copies, low, high, scale = map(symbol, ("copies", "low", "high", "scale"))
+_UNIT = Range(0, 1)
+
+# How the rows add up, as (label, text, LaTeX). M_i is the rate of row i, at its weight.
+DESIGN_SUMS = (
+    (
+        "rate of a design",
+        "M(theta) = sum_i M_i(eta_i), with eta = X theta + offset",
+        r"\mathfrak{M}(\theta) = \sum_i M_i(\eta_i), \quad \eta = X\theta + o",
+    ),
+    ("its gradient", "X' [M_i'(eta_i)]", r"\nabla\mathfrak{M} = X^\top [M_i'(\eta_i)]_i"),
+    (
+        "its Hessian",
+        "X' diag[M_i''(eta_i)] X",
+        r"\nabla^2\mathfrak{M} = X^\top \operatorname{diag}[M_i''(\eta_i)]\, X",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -59,51 +75,98 @@ class DesignRate:
     per_row: Rate
 
     def _repr_latex_(self) -> str:
-        weight = "" if self.per_row.row else r"w_i\,"
-        sums = {
-            r"\mathfrak{M}(\theta)": rf"\sum_i {weight}M(\eta_i), \quad \eta = X\theta + o",
-            r"\nabla\mathfrak{M}": rf"X^\top \left[{weight}M'(\eta_i)\right]_i",
-            r"\nabla^2\mathfrak{M}": rf"X^\top \operatorname{{diag}}\left[{weight}M''(\eta_i)\right] X",
-        }
-        rows = {"M": self.per_row.value, "M'": self.per_row.gradient, "M''": self.per_row.hessian}
-        return equations(sums | rows)
+        sums = "\\\\\n".join(latex.replace(" = ", " &= ", 1) for _, _, latex in DESIGN_SUMS)
+        row = self.per_row
+        weight = 1 if row.row else sp.Symbol("w_i")
+        parts = {"M_i": row.value, "M_i'": row.gradient, "M_i''": row.hessian}
+        return equations({name: weight * part for name, part in parts.items()}, first=sums)
 
 
-def model_rate(formulas: Formulas) -> Rate:
+def model_rate(f: Formulas) -> Rate:
     """The rate when eta0 is the truth: mu d(g) + (1 - mu) d(g0) - d(mu g + (1 - mu) g0)."""
-    family, f = formulas.family, formulas
-    region = f.region.over(eta, f.valid).over(eta0, f.valid).over(mu, Range(0, 1))
-    g0, d0 = (part.xreplace({eta: eta0}) for part in (f.natural, f.cumulant))
-    mixed = mu * f.natural + (1 - mu) * g0
     with time_limit(SECONDS, "deriving the rate function"):
         cumulant, mean, variance = (
-            _at(part, mixed, region) for part in (family.cumulant, family.mean, family.variance)
+            _at_mixture(part, f) for part in (f.family.cumulant, f.family.mean, f.family.variance)
         )
-        return Rate(
-            _neat(mu * f.cumulant + (1 - mu) * d0 - cumulant, region),
-            _neat(mu * f.slope * (f.mean - mean), region),
-            _neat(
-                mu * (f.information - mu * variance * f.slope**2 + (f.mean - mean) * f.bend), region
-            ),
-        )
+        values = [_mixture(f.cumulant) - cumulant, *_factored_rate(f), *_logarithmic_rate(f)]
+        first, second = _derivatives(f, mu, mean, variance)
+        region = f.region.over(eta, f.valid).over(eta0, f.valid).over(mu, _UNIT)
+        return Rate(*(_neat(expr, region) for expr in (shortest(*values), first, second)))
 
 
-def _at(expr: sp.Expr, natural: sp.Expr, region: Region) -> sp.Expr:
-    """A function of v at a mixture, with exp(v) written as a product of powers if that is shorter."""
-    plain = expr.xreplace({v: natural})
-    if not natural.has(sp.log) or plain.has(Inverse):
-        return plain
-    factors = (term.as_independent(eta, eta0, as_Add=False) for term in sp.Add.make_args(natural))
-    product = sp.Mul(*(tidy(sp.exp(g), region) ** share for share, g in factors))
-    powers = {e: product ** (e.exp / v) for e in expr.atoms(sp.exp) if not (e.exp / v).has(v)}
-    return shortest(plain, expr.xreplace({v: natural} | powers))
+def _derivatives(
+    f: Formulas, power: sp.Expr, mean: sp.Expr, variance: sp.Expr
+) -> tuple[sp.Expr, sp.Expr]:
+    """The rate's two derivatives, from the mean and variance of the tilted response."""
+    first = [f.slope * (f.mean - mean), f.drift - f.slope * mean]
+    second = [f.information + (f.mean - mean) * f.bend]
+    if not f.natural.has(Inverse):
+        second.append(f.drift_slope - mean * f.bend)
+    return power * shortest(*first), power * (shortest(*second) - power * variance * f.slope**2)
+
+
+def _at_target(expr: sp.Expr) -> sp.Expr:
+    return expr.xreplace({eta: eta0})
+
+
+def _mixture(expr: sp.Expr) -> sp.Expr:
+    return mu * expr + (1 - mu) * _at_target(expr)
+
+
+def _geometric_mixture(logarithm: sp.Expr, f: Formulas) -> sp.Expr:
+    """exp of a mixture, as a product of powers."""
+    base = tidy(sp.exp(logarithm), f.region.over(eta, f.valid))
+    if isinstance(base, sp.exp):
+        return sp.exp(_mixture(base.exp))
+    return base**mu * _at_target(base) ** (1 - mu)
+
+
+def _at_mixture(expr: sp.Expr, f: Formulas) -> sp.Expr:
+    """A function of v at mu g + (1 - mu) g0, with a factor of g, or a logarithm, taken out."""
+    domain, forms = f.family.domain, [expr.xreplace({v: _mixture(f.natural)})]
+    if forms[0].has(Inverse):
+        return forms[0]
+    factor, rest = f.natural.as_coeff_Mul()
+    if factor != 1:
+        scaled = between(*(domain.low / factor, domain.high / factor)[:: sp.sign(factor)])
+        inner = tidy(expr.xreplace({v: factor * v}), f.region.over(v, scaled))
+        forms.append(inner.xreplace({v: _mixture(rest)}))
+    if f.natural.has(sp.log) and expr.has(sp.exp):
+        raised = between(sp.exp(domain.low), sp.exp(domain.high))
+        inner = tidy(expr.xreplace({v: sp.log(v)}), f.region.over(v, raised))
+        return inner.xreplace({v: _geometric_mixture(f.natural, f)})
+    return shortest(*forms)
+
+
+def _factored_rate(f: Formulas) -> list[sp.Expr]:
+    """If d is a fraction of polynomials, the rate is a multiple of mu (1 - mu) (g - g0)**2."""
+    d, domain = f.family.cumulant, f.family.domain
+    if not d.is_rational_function(v):
+        return []
+    gap = _mixture(d.xreplace({v: eta})) - d.xreplace({v: _mixture(eta)})
+    product = factored(gap, f.region.over(eta, domain).over(eta0, domain).over(mu, _UNIT))
+    return [product.xreplace({eta: f.natural, eta0: _at_target(f.natural)})]
+
+
+def _logarithmic_rate(f: Formulas) -> list[sp.Expr]:
+    """If d = k log(sum of c exp(j v)), the rate is -k log of a sum of geometric mixtures."""
+    k, logarithm = f.family.cumulant.as_independent(v, as_Add=False)
+    if f.canonical or not isinstance(logarithm, sp.log) or f.natural.has(Inverse):
+        return []
+    terms = []
+    for term in sp.Add.make_args(logarithm.args[0]):
+        c, growth = term.as_independent(v, as_Add=False)
+        if (j := growth.diff(v) / growth).has(v) or growth != sp.exp(j * v):
+            return []
+        terms.append(c * _geometric_mixture(j * f.natural - f.cumulant / k, f))
+    return [-k * sp.log(sp.Add(*terms))]
 
 
 def _neat(expr: sp.Expr, region: Region) -> sp.Expr:
     """Factor what is a plain fraction; anything else reads best as it was put together."""
-    return (
-        shortest(expr, factored(expr, region)) if expr.is_rational_function(eta, eta0, mu) else expr
-    )
+    if expr.has(Inverse) or not expr.is_rational_function(eta, eta0, mu):
+        return expr
+    return shortest(expr, factored(expr, region))
 
 
 def stated_rate(formulas: Formulas, truth: Truth | Family | str) -> Rate:
@@ -135,14 +198,10 @@ def _stated_rate(f: Formulas, family: Family | None, bounded: bool) -> Rate:
     if clash := set(own) & {*f.parameters, *(family.parameters if family else ())}:
         raise InputError(f"rename the parameter {clash.pop()}: the truth uses that name")
     power = mu * precision
-    step = power * (f.natural - f.natural.xreplace({eta: eta0}))
+    step = power * (f.natural - _at_target(f.natural))
     K, mean, variance = (part.xreplace({t: step}) for part in tilted)
-    return Rate(
-        power * (f.cumulant - f.cumulant.xreplace({eta: eta0})) - K,
-        power * f.slope * (f.mean - mean),
-        power * (f.information - power * variance * f.slope**2 + (f.mean - mean) * f.bend),
-        (precision, m, *own),
-    )
+    value = power * (f.cumulant - _at_target(f.cumulant)) - K
+    return Rate(value, *_derivatives(f, power, mean, variance), (precision, m, *own))
 
 
 def design_rate(rate: Rate, n: int | None, p: int | None) -> DesignRate:

@@ -15,6 +15,7 @@ from symbound.symbolic.ranges import Range
 Point = Mapping[sp.Symbol, sp.Expr]
 
 BITS = 320
+FINE_BITS = 2048  # very close to an end or a singular point, where much cancels
 LINE = Range(-sp.oo, sp.oo)
 POSITIVE = Range(0, sp.oo)
 # Distances from an end. They are irregular, so that none is a singular point of a formula.
@@ -59,6 +60,10 @@ class Region:
         """The region with one more variable."""
         return Region(self.parameters, (*self.variables, (variable, extent)))
 
+    @property
+    def assumptions(self) -> list[str]:
+        return [f"The parameter {name} lies in {within}." for name, within in self.parameters]
+
     @cached_property
     def points(self) -> tuple[Point, ...]:
         """Points that reach both ends of every variable's range, the most ordinary first."""
@@ -73,6 +78,11 @@ class Region:
                 point[name] = inside(*ends, _STEPS[turn], bool(from_high))
             points.append(point)
         return tuple(points)
+
+    def positive_symbols(self) -> dict[sp.Symbol, sp.Symbol]:
+        """Stand-ins that tell SymPy which symbols are positive."""
+        ranges = (*self.parameters, *self.variables)
+        return {s: sp.Dummy(s.name, positive=True) for s, r in ranges if r.low.is_nonnegative}
 
     def values(self, expr: sp.Expr) -> Iterator[tuple[Point, arb]]:
         """The value at each point where it could be computed."""
@@ -132,7 +142,7 @@ def inside(low: sp.Expr, high: sp.Expr, step: sp.Expr, from_high: bool = False) 
     return high - part if from_high else low + part
 
 
-def value(expr: sp.Expr, point: Point) -> arb:
+def value(expr: sp.Expr, point: Point, bits: int = BITS) -> arb:
     """A ball around the value at a point, at a fixed precision; NaN where it is not real."""
     known: dict[sp.Expr, arb] = {}
 
@@ -165,7 +175,7 @@ def value(expr: sp.Expr, point: Point) -> arb:
         number = node.subs(point).evalf(40)
         return arb(str(number)) * arb(1, 1e-35) if number.is_Float or number == 0 else arb.nan()
 
-    with ctx.workprec(BITS):
+    with ctx.workprec(bits):
         return visit(expr)
 
 

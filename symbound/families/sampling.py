@@ -90,6 +90,17 @@ def hyperbolic_secant(rng: Generator, means: Floats, precision: Floats) -> Float
     return mean_of_copies(draw, precision)
 
 
+def abel(rng: Generator, means: Floats, precision: Floats) -> Floats:
+    """The whole of a branching process with Poisson numbers of founders and of children."""
+    fertility = (means / (1 + means)).ravel()
+    total = rng.poisson(precision.ravel() * fertility)
+    rows, generation = np.arange(total.size), total.copy()
+    while (rows := rows[generation > 0]).size:
+        generation = rng.poisson(fertility[rows] * generation[generation > 0])
+        total[rows] += generation
+    return total.reshape(means.shape) / precision
+
+
 def mean_of_copies(draw: Callable[[NDArray[np.intp]], Floats], precision: Floats) -> Floats:
     """Average whole numbers of copies; `draw` gives one for each flat index that it is handed."""
     copies = _whole(precision).ravel()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import MappingProxyType
 
@@ -14,10 +14,11 @@ from symbound.families.factors import Factors, Polynomial, factorise
 from symbound.families.region import Region
 from symbound.families.tidy import tidy
 from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.parser import FUNCTIONS
 from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
-SECONDS = 10  # for one call into SymPy's integrator
+SECONDS = 8  # for one call into SymPy's integrator
 _TURNS = (0, -1, 1)
 
 
@@ -151,7 +152,8 @@ def invert(
     """x as a function of `result` = f(x), for an f that maps `extent` one to one onto `values`."""
     source, image = region.over(x, extent), region.over(result, values)
     with suppress(Unsolved):
-        for guess in candidates(f, x, result):
+        roots = candidates(f, x, result)  # sqrt(x**2) has become |x|, where x may be meant
+        for guess in dict.fromkeys([*(r.replace(sp.Abs, lambda u: u) for r in roots), *roots]):
             if not guess.has(sp.I) and source.agree(guess.xreplace({result: f}), x):
                 inverse = tidy(guess, image)
                 slope = inverse.diff(result) * f.diff(x).xreplace({x: inverse})
@@ -162,30 +164,33 @@ def invert(
 
 def antiderivative(f: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
     """A function that is real on the region and has derivative f."""
-    positive = {
-        name: sp.Dummy(name.name, positive=True)
-        for name, extent in (*region.parameters, *region.variables)
-        if extent.low.is_nonnegative
-    }
-    back = {dummy: name for name, dummy in positive.items()}
-    for integrand in _integrands(f.xreplace(positive), positive.get(x, x)):
-        with (
-            time_limit(SECONDS, f"integrating {f}"),
-            suppress(NotImplementedError, sp.PolynomialError),
-        ):
-            found = sp.integrate(integrand, positive.get(x, x), conds="none").xreplace(back)
-            found = _real_branch(found, region).as_independent(x, as_Add=True)[1]
-            if not found.has(sp.Integral, sp.RootSum, sp.I, sp.hyper, sp.meijerg, sp.exp_polar):
-                if region.agree(found.diff(x), f) and len(list(region.values(found))) > 3:
-                    return tidy(found, region)
+    positive = region.positive_symbols()
+    back, t = {dummy: name for name, dummy in positive.items()}, positive.get(x, x)
+    with time_limit(SECONDS, f"integrating {f}"):
+        for attempt in _integrals(sp.powsimp(f.xreplace(positive)), t):
+            found = real_branch(attempt.xreplace(back), region).as_independent(x, as_Add=True)[1]
+            if is_plain(found) and region.agree(found.diff(x), f) and region.agree(found, found):
+                return tidy(found, region)
     raise InputError(f"found no closed form for the integral of {f}: state the cumulant function")
 
 
-def _integrands(f: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
-    return [sp.powsimp(f)]
+def _integrals(f: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
+    """SymPy's answers: after a substitution that clears the roots of x, and then directly."""
+    roots = [p.exp.q for p in f.atoms(sp.Pow) if p.base == x and p.exp.is_Rational]
+    with suppress(NotImplementedError, sp.PolynomialError):
+        if x.is_positive and 1 < (q := sp.ilcm(1, 1, *roots)) <= 6 and f.atoms(sp.Add):
+            cleared = sp.integrate(sp.cancel(f.xreplace({x: x**q}) * q * x ** (q - 1)), x)
+            yield cleared.xreplace({x: x ** sp.Rational(1, q)})
+        yield sp.integrate(f, x, conds="none")
 
 
-def _real_branch(expr: sp.Expr, region: Region) -> sp.Expr:
+def is_plain(expr: sp.Expr) -> bool:
+    """Whether an answer of SymPy's is finished, and made of functions that the parser knows."""
+    known = all(type(f).__name__ in FUNCTIONS for f in expr.atoms(sp.Function))
+    return known and not expr.has(sp.Integral, sp.Sum, sp.RootSum, sp.I, sp.nan, sp.zoo, sp.oo)
+
+
+def real_branch(expr: sp.Expr, region: Region) -> sp.Expr:
     """Take the generic case of each Piecewise, and log|u| for each log(u)."""
     expr = expr.replace(
         lambda node: isinstance(node, sp.Piecewise),

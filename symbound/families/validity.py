@@ -8,10 +8,11 @@ from functools import cmp_to_key
 from itertools import pairwise
 
 import sympy as sp
+from flint import ctx
 
 from symbound.errors import InputError
 from symbound.families.factors import factorise
-from symbound.families.region import LINE, Point, Region, between, inside, sign_of, value
+from symbound.families.region import FINE_BITS, LINE, Point, Region, between, inside, sign_of, value
 from symbound.families.solving import Unsolved, candidates
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
@@ -144,15 +145,21 @@ def _is_hole(
     f: sp.Expr, margins: list[sp.Expr], x: sp.Symbol, cut: sp.Expr, region: Region
 ) -> bool:
     """Whether f and two derivatives pass smoothly through a cut, clear of the bounds."""
-    places = [{**region.points[0], x: cut + step} for step in (-_CLOSER, _CLOSER, _CLOSE)]
 
-    def steady(expr: sp.Expr, floor: int) -> bool:
-        left, right, further = (value(expr, place) for place in places)
-        return bool(abs(left - right) + abs(right - further) < 1e-4 * (abs(further) + floor))
+    def steady(expr: sp.Expr, orders: int, floor: int) -> bool:
+        sides = []
+        for step in (-_CLOSER, _CLOSER, _CLOSE):
+            places = ({**region.points[0], x: cut + k * step} for k in (1, 2, 3))
+            a, b, c = (value(expr, place, FINE_BITS) for place in places)
+            width = value(step, {})
+            sides.append((a, (b - a) / width, (c - 2 * b + a) / width**2)[:orders])
+        return all(
+            abs(left - right) + abs(right - further) < 1e-4 * (abs(further) + floor)
+            for left, right, further in zip(*sides, strict=True)
+        )
 
-    return all(steady(margin, 0) for margin in margins) and all(
-        steady(f.diff(x, order).replace(sp.DiracDelta, lambda *_: 0), 1) for order in range(3)
-    )
+    with ctx.workprec(FINE_BITS):
+        return steady(f, 3, 1) and all(steady(margin, 1, 0) for margin in margins)
 
 
 def show(point: Point) -> str:
@@ -183,7 +190,7 @@ def whole_piece(f: sp.Expr, x: sp.Symbol, stated: Range, region: Region, what: s
 def _trials(x: sp.Symbol, extent: Range, cuts: list[sp.Expr], region: Region) -> Iterator[Point]:
     """Simple numbers of the range, then points between each two cuts."""
     if not (extent.low.free_symbols or extent.high.free_symbols):
-        for number in map(sp.Rational, (1, -1, "1/2", "-1/2", 2, -2, 3, -3, 10, -10)):
+        for number in map(sp.Rational, (1, -1, "1/2", "-1/2", 2, -2, "3/2", "-3/2", 3, -3)):
             if extent.low < number < extent.high and number not in cuts:
                 yield {**region.points[0], x: number}
     for low, high in pairwise((extent.low, *cuts, extent.high)):
