@@ -35,7 +35,7 @@ class Special(sp.Function):
         return cls.ball(*arguments)
 
     def closed_form(self, expand: bool) -> sp.Expr:
-        """The same quantity in SymPy's own functions; `expand` multiplies out sums and factorials."""
+        """The same quantity in SymPy's own functions; `expand` writes out sums and products."""
         raise NotImplementedError
 
     def doit(self, **hints: Any) -> sp.Expr:

@@ -48,7 +48,7 @@ class QuadraticMass(Special):
             sums = _quadratic_sums(int(p), fmpq(delta.q, delta.p))
             even, odd = (sp.Rational(int(s.p), int(s.q)) for s in sums)
             return even + odd / sp.sqrt(delta) * sp.sqrt(sp.pi)
-        term = sp.binomial(p, k) * sp.gamma(k / 2 + 1) * delta ** (-k / 2)
+        term = sp.binomial(p, k, evaluate=False) * sp.gamma(k / 2 + 1) * delta ** (-k / 2)
         if expand and p <= MAX_SYMBOLIC:
             return sp.Add(*(term.subs(k, j) for j in range(p + 1)))
         return KnownSum(term, (k, 0, p))

@@ -56,7 +56,7 @@ class Bound(Quantity):
     """`subject` is at most `expression`, or at least where `side` is "lower".
 
     `expression` keeps the tuning constants as symbols. `at` or `optimise` gives them values, and
-    only then are there digits (`float`, `evalf`, `enclosure`, `decimal`) and a closed form, `exact`.
+    only then are there digits (`float`, `evalf`, `enclosure`, `decimal`) and a closed form.
     """
 
     subject: str
@@ -107,11 +107,19 @@ class Bound(Quantity):
 
         return self.at(**best_values(self)) if self.free else self
 
+    @property
+    def exact(self) -> sp.Expr:
+        self._require_tuning()
+        return super().exact
+
     def ball(self, digits: int = 15) -> arb:
-        if self.free:  # also one that appears in a side condition alone
-            names = ", ".join(map(str, self.free))
-            raise InputError(f"there are no digits until `at` or `optimise` fixes {names}")
+        self._require_tuning()
         return super().ball(digits)
+
+    def _require_tuning(self) -> None:
+        if self.free:  # even one that appears in a side condition alone
+            names = ", ".join(map(str, self.free))
+            raise InputError(f"the bound has no value until `at` or `optimise` fixes {names}")
 
     def __repr__(self) -> str:
         value = self.formula if self.free else self.decimal(10)

@@ -17,7 +17,7 @@ _Point = dict[sp.Symbol, str]
 
 
 def best_values(bound: Bound) -> dict[str, str]:
-    """Short decimals for the free tuning constants, each of which is searched among the positives."""
+    """Short decimals for the free tuning constants, searched among the positive numbers."""
     fractions = {r.smaller for r in bound.requirements if r.larger == 1}
     free = bound.free
 
@@ -42,7 +42,7 @@ def best_values(bound: Bound) -> dict[str, str]:
 
 
 def _cost(bound: Bound) -> Callable[[_Point], float]:
-    """The bound on a tame scale; where side conditions fail, a high cost that grows with the gap."""
+    """The bound on a tame scale; where side conditions fail, a high cost rising with the gap."""
     target = bound.formula.args[0] if isinstance(bound.formula, sp.exp) else bound.formula
     slacks = [(r.slack.xreplace(dict(bound.values)), r.strict) for r in bound.requirements]
     slacks = [(slack, strict) for slack, strict in slacks if slack.free_symbols]
