@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import logsumexp
 
-from .residuals import Residuals, residuals_at
+from symbound.bounds.residuals import Residuals, residuals_at
 
 if TYPE_CHECKING:
-    from ..fitting import Design
-    from ..model import Model
+    from symbound.fitting import Design
+    from symbound.model import Model
 
 REJECTION_LEVEL = 0.001
 _SHIFTS = (0.5, 1.0, 2.0, 4.0)  # of a scattered row's mean, in standard deviations of the row
@@ -55,12 +55,12 @@ def adequacy(model: Model, design: Design, theta: np.ndarray, dispersion: float 
     with np.errstate(all="ignore"):
         rows = residuals_at(model, design, theta, dispersion)
         scatter = _scatter_evidence(model, rows)
-        bend, term = _bend_evidence(model, rows, design.names)
+        bend, term = _bend_evidence(model, rows)
         p_value = float(np.exp(min(0.0, np.log(2) - np.logaddexp(scatter, bend))))
     ratio = rows.dispersion_ratio
     if scatter < bend:
         return Adequacy(p_value, "curvature", f"the residuals follow {term}", ratio)
-    detail = f"the responses scatter more than it allows (Pearson ratio {ratio:.3g})"
+    detail = f"the responses show overdispersion, with {ratio:.3g} times the variance it allows"
     return Adequacy(p_value, "overdispersion", detail, ratio)
 
 
@@ -112,14 +112,15 @@ def _shifted(model: Model, rows: Residuals, shift: float) -> np.ndarray:
     return rows.eta + step
 
 
-def _bend_evidence(model: Model, rows: Residuals, names: tuple[str, ...]) -> tuple[float, str]:
+def _bend_evidence(model: Model, rows: Residuals) -> tuple[float, str]:
     """The log of the mean likelihood ratio of predictors with one more term, and the best term.
 
     Only the term and sign with the largest score are evaluated. The rest count as zero in the
     mean, which can only weaken the evidence.
     """
     terms = [(rows.eta, 2, "the square of the predictor"), (rows.eta, 3, "the predictor's cube")]
-    terms += [(x, 2, f"the square of {name}") for x, name in zip(rows.X.T, names, strict=True)]
+    columns = zip(rows.design.X.T, rows.design.names, strict=True)
+    terms += [(column, 2, f"the square of {name}") for column, name in columns]
     best, direction, label, count = 0.0, None, "", 0
     for column, power, text in terms:
         centred = column - np.average(column, weights=rows.scale**2 + np.finfo(float).tiny)

@@ -1,0 +1,124 @@
+"""Approximate critical values for the likelihood ratio: Wilks's, and a multiplier bootstrap."""
+
+from __future__ import annotations
+
+import math
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import chdtri, fdtri
+
+from symbound.bounds.replicates import BLOCK_ENTRIES, check_sampling, refit
+from symbound.bounds.residuals import Residuals, residuals_at
+from symbound.errors import InputError
+from symbound.fitting import supremum
+
+if TYPE_CHECKING:
+    from symbound.fitting import Design
+    from symbound.model import Model
+
+_REFIT_ROWS = 1000  # with more rows than this the bootstrap's Gaussian limit replaces the refits
+
+# Mammen's (1993) two-point multipliers: mean, variance and third moment 1. Both are positive, so
+# a replicate has a maximiser whenever the data have one.
+_LOW, _HIGH, _CHANCE_HIGH = (3 - 5**0.5) / 2, (3 + 5**0.5) / 2, (5 - 5**0.5) / 10
+
+
+def check_alpha(alpha: float) -> None:
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+        raise InputError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
+
+
+def wilks_value(p: int, alpha: float) -> float:
+    """Half the upper alpha quantile of chi-square with p degrees of freedom."""
+    check_alpha(alpha)
+    return float(chdtri(p, float(alpha))) / 2
+
+
+def replicates_for(alpha: float) -> int:
+    """Enough replicates for a steady quantile at this level."""
+    return int(np.clip(20 / alpha, 2000, 200_000))
+
+
+def bootstrap_value(
+    model: Model,
+    design: Design,
+    alpha: float = 0.05,
+    *,
+    dispersion: float | None = None,
+    replicates: int = 2000,
+    seed: int = 0,
+) -> float:
+    """An approximate critical value that does not rely on the family's variance.
+
+    Each row's log-likelihood is multiplied by a random weight of mean and variance 1, and the
+    gain of the weighted maximum over the fit imitates the excess. Two corrections, which vanish
+    as rows are added, keep the coverage up on small designs. A residual lacks the share h of its
+    variance that the row's leverage h absorbs, so that share is put back as Gaussian noise. And
+    the quantile is itself estimated, so it is widened as chi-square widens to F.
+    """
+    check_alpha(alpha)
+    check_sampling(replicates, seed)
+    rank = math.ceil((replicates + 1) * (1 - alpha))
+    if rank > replicates:
+        raise InputError(f"alpha = {alpha} needs at least {math.ceil(1 / alpha)} replicates")
+    _, theta = supremum(model.formulas, model.kernels, design)
+    rows = residuals_at(model, design, theta, dispersion or 1.0)
+    p = rows.basis.shape[1]
+    wilks = wilks_value(p, alpha)
+    if rows.freedom == 0:
+        return wilks  # a saturated fit leaves no residuals, so only the model can speak
+    rng = np.random.default_rng(seed)
+    leverage = np.einsum("ij,ij->i", rows.basis, rows.basis)
+    absorbed = leverage * rows.dispersion_ratio
+    whiten = _whitener(model, rows)
+    if len(leverage) <= _REFIT_ROWS:
+        roots = _refitted_roots(model, rows, theta, rng, replicates)
+        roots += _gaussian_scores(rows, absorbed, rng, replicates) @ whiten
+    else:
+        roots = _gaussian_scores(rows, rows.pearson**2 + absorbed, rng, replicates) @ whiten
+    quantile = np.partition(np.einsum("ij,ij->i", roots, roots), rank - 1)[rank - 1] / 2
+    freedom = rows.freedom * np.mean(leverage) ** 2 / np.mean(leverage**2)
+    return float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
+
+
+def _whitener(model: Model, rows: Residuals) -> np.ndarray:
+    """The inverse root of the observed information, in the basis that whitens the expected one.
+
+    The two differ for a link that is not canonical, and only the observed one survives a wrong
+    model. Where it is not positive definite, the expected one stands in.
+    """
+    identity = np.eye(rows.basis.shape[1])
+    with np.errstate(all="ignore"):
+        ratio = rows.precision * model.kernels.curvature(rows.y, rows.eta) / rows.scale**2
+    ratio = np.where(np.isfinite(ratio), ratio, 1.0)
+    values, vectors = np.linalg.eigh(rows.basis.T @ (ratio[:, None] * rows.basis))
+    return vectors / np.sqrt(values) @ vectors.T if values[0] > 1e-3 else identity
+
+
+def _gaussian_scores(
+    rows: Residuals, variances: np.ndarray, rng: np.random.Generator, replicates: int
+) -> np.ndarray:
+    """Whitened scores, one a replicate, of independent Gaussian rows with these variances."""
+    values, vectors = np.linalg.eigh(rows.basis.T @ (variances[:, None] * rows.basis))
+    root = vectors * np.sqrt(np.maximum(values, 0.0)) @ vectors.T
+    return rng.standard_normal((replicates, len(values))) @ root
+
+
+def _refitted_roots(
+    model: Model, rows: Residuals, theta: np.ndarray, rng: np.random.Generator, replicates: int
+) -> np.ndarray:
+    """Each replicate's score, stretched until half its squared length is the likelihood ratio."""
+    n = len(rows.y)
+    roots = []
+    block = BLOCK_ENTRIES // n
+    for done in range(0, replicates, block):
+        shape = min(block, replicates - done), n
+        multipliers = np.where(rng.random(shape) < _CHANCE_HIGH, _HIGH, _LOW)
+        Y = np.broadcast_to(rows.y, shape)
+        gain = refit(model, rows.design, theta, Y, multipliers * rows.precision).gain
+        scores = ((multipliers - 1) * rows.pearson) @ rows.basis
+        length = np.maximum(np.linalg.norm(scores, axis=1), np.finfo(float).tiny)
+        roots.append(scores / length[:, None] * np.sqrt(2 * gain)[:, None])
+    return np.concatenate(roots)
