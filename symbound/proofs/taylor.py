@@ -122,12 +122,25 @@ def erfc(x: arb_series) -> arb_series:
 def besseli(order: int, x: arb_series) -> arb_series:
     """From I_n' = (I_(n-1) + I_(n+1))/2 and I_(-n) = I_n."""
     orders, at = range(order - x.prec + 1, order + x.prec), Interval.of(x[0])
-    values = {n: intervals.besseli(n, at).ball() for n in set(map(abs, orders))}
+    low, high = (_bessel_column(orders[-1], end) for end in (at.low, at.high))
+    values = [a.union(b) for a, b in zip(low, high, strict=True)]
+    if at.low < 0 < at.high:  # each I_n is monotone on either side of 0
+        values = [value.union(int(n == 0)) for n, value in enumerate(values)]
     row, outer = [values[abs(n)] for n in orders], []
     for k in range(x.prec):
         outer.append(row[len(row) // 2] / math.factorial(k))
         row = [(a + b) / 2 for a, b in zip(row, row[2:], strict=False)]
     return compose(outer, x)
+
+
+def _bessel_column(top: int, x: arb) -> list[arb]:
+    """I_0(x) to I_top(x), from I_(n-1) = I_(n+1) + 2n/x I_n, in which nothing cancels."""
+    if x.is_zero():
+        return [arb(int(n == 0)) for n in range(top + 1)]
+    column = [x.bessel_i(top + 1), x.bessel_i(top)]
+    for n in range(top, 0, -1):
+        column.append(column[-2] + 2 * n / x * column[-1])
+    return column[:0:-1]
 
 
 def polygamma(order: int, x: arb_series) -> arb_series:

@@ -1,6 +1,5 @@
 """Ranges of real numbers with exact ends, each open or closed."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from symbound.errors import InputError
 from symbound.symbolic.parser import Source, parse_expression, to_text
-from symbound.symbolic.syntax import quoted
+from symbound.symbolic.syntax import quoted, split_range
 
 
 @dataclass(frozen=True)
@@ -59,16 +58,3 @@ class Range:
         points, (low, high) = np.asarray(values, dtype=float), self.floats()
         above = points >= low if self.low_closed else points > low
         return above & (points <= high if self.high_closed else points < high)
-
-
-def split_range(text: str) -> tuple[str, str, bool, bool]:
-    """The two ends of a range as text, and whether each is closed. `inf` stands for `oo`."""
-    body = re.sub(r"\b(inf|Inf|infinity)\b|∞", "oo", text.strip())
-    depth, commas = 0, []
-    for position, character in enumerate(body[1:-1], start=1):
-        depth += (character == "(") - (character == ")")
-        if character == "," and depth == 0:
-            commas.append(position)
-    if len(commas) != 1 or body[0] not in "([" or body[-1] not in ")]":
-        raise InputError(f"cannot read the range {quoted(text)}: write it like (0, 1] or [0, oo)")
-    return body[1 : commas[0]], body[commas[0] + 1 : -1], body[0] == "[", body[-1] == "]"

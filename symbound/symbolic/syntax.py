@@ -54,6 +54,19 @@ def read_claim(text: str) -> list[tuple[Node, str, Node]]:
     return comparisons
 
 
+def split_range(text: str) -> tuple[str, str, bool, bool]:
+    """The two ends of a range as text, and whether each is closed. `inf` stands for `oo`."""
+    body = re.sub(r"\b(inf|Inf|infinity)\b|∞", "oo", text.strip())
+    depth, commas = 0, []
+    for position, character in enumerate(body[1:-1], start=1):
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth == 0:
+            commas.append(position)
+    if len(commas) != 1 or body[0] not in "([" or body[-1] not in ")]":
+        raise InputError(f"cannot read the range {quoted(text)}: write it like (0, 1] or [0, oo)")
+    return body[1 : commas[0]], body[commas[0] + 1 : -1], body[0] == "[", body[-1] == "]"
+
+
 def quoted(text: str) -> str:
     """Text as an error message shows it: on one line, and cut short."""
     return repr(text if len(text) <= 60 else text[:57] + "...")

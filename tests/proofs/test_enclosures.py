@@ -36,8 +36,8 @@ def reference(expression):
     function = sp.lambdify(x, expression, "mpmath")
 
     def value(point):
-        with mpmath.workdps(260 if expression.has(sp.erf, sp.erfc) else 100):
-            return mpmath.re(function(mpmath.mpf(point) or mpmath.mpf(10) ** -30))
+        with mpmath.workdps(260 if expression.has(sp.erf, sp.erfc) or point == 0 else 80):
+            return mpmath.re(function(mpmath.mpf(point) or mpmath.mpf(10) ** -70))
 
     return value
 
@@ -51,7 +51,8 @@ def test_cells_contain_the_values_and_little_else(text, low, high, count):
     near_zero = np.argmin(np.abs(edges[:-1]))
     for cell in {0, near_zero, *np.random.default_rng(0).integers(count, size=8)}:
         values = [value(point) for point in np.linspace(edges[cell], edges[cell + 1], 5)]
-        assert lower[cell] <= min(values) and max(values) <= upper[cell]
+        slack = 1e-30 * (0 in edges[cell : cell + 2])  # the reference steps past 0
+        assert lower[cell] - slack <= min(values) and max(values) <= upper[cell] + slack
         if count > 100:
             spread = max(values) - min(values)
             assert upper[cell] - lower[cell] <= 1.3 * spread + 2e-3 * abs(values[0])

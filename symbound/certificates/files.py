@@ -1,0 +1,24 @@
+"""Writing a file so that it is never left half written."""
+
+import os
+import uuid
+from pathlib import Path
+
+from symbound.errors import InputError
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+    """Replace the file in one step. If that fails, what was there is kept."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        try:
+            with draft.open("x", encoding="utf-8", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,93 @@
+"""Moves that subdivide a box until Arb settles every cell."""
+
+import itertools
+from collections.abc import Iterator
+from functools import lru_cache
+
+from flint import arb
+
+from symbound.proofs import numeric
+from symbound.proofs.algebra import Variable
+from symbound.proofs.goals import Goal
+from symbound.proofs.intervals import Interval
+from symbound.proofs.moves.move import Move, move
+from symbound.proofs.numeric import BITS, Box
+from symbound.proofs.subdivision import Cells, halves
+from symbound.proofs.taylor import Undefined, precision
+
+_DEPTH = 60  # halvings of one variable
+
+
+def on_a_line(goal: Goal) -> Iterator[Move]:
+    if len(goal.f.variables) == 1 and not hard_ends(goal) and (tree := _tree(goal, 1500)):
+        yield move(0, "subdivide", tree)
+
+
+def on_a_box(goal: Goal) -> Iterator[Move]:
+    if len(goal.f.variables) > 1 and _corners_hold(goal) and (tree := _tree(goal, 3000)):
+        yield move(0, "subdivide", tree)
+
+
+@lru_cache(maxsize=1 << 10)
+def hard_ends(goal: Goal) -> list[int]:
+    """The ends of a line at which even a tiny cell is not settled."""
+    with precision(BITS):
+        cells = Cells(goal)
+        return [side for side in (-1, 1) if not _settles(cells, [side])]
+
+
+def _corners_hold(goal: Goal) -> bool:
+    with precision(BITS):
+        cells = Cells(goal)
+        corners = itertools.product((-1, 1), repeat=len(cells.variables))
+        return all(_settles(cells, list(sides)) for sides in corners)
+
+
+def _settles(cells: Cells, sides: list[int]) -> bool:
+    cell = cells.whole
+    for depth in range(1, 41 if len(sides) == 1 else 13):
+        for x, side in zip(cells.variables, sides, strict=True):
+            if cell[x].is_finite() or depth < 13:
+                cell = halves(cell, x)[side > 0]
+        if depth in (4, 12, 40) and cells.holds(cell):
+            return True
+    return False
+
+
+def _tree(goal: Goal, budget: int) -> str | None:
+    with precision(BITS):
+        cells, marks = Cells(goal), []
+        waiting = [(cells.whole, 0)]
+        while waiting:
+            cell, depth = waiting.pop()
+            if cells.holds(cell):
+                marks.append(".")
+                continue
+            if len(marks) > budget or depth > _DEPTH or _is_hopeless(goal, cell):
+                return None
+            x = _side_to_cut(goal, cells, cell, depth)
+            marks.append(str(cells.variables.index(x)))
+            waiting += [(half, depth + 1) for half in reversed(halves(cell, x))]
+    return "".join(marks)
+
+
+def _is_hopeless(goal: Goal, cell: Box) -> bool:
+    if not all(side.is_finite() for side in cell.values()):
+        return any(abs(side).low > 1e40 for side in cell.values())
+    centre = {x: Interval.of(side.ball().mid()) for x, side in cell.items()}
+    return not numeric.over(goal.f, centre).low > 0
+
+
+def _side_to_cut(goal: Goal, cells: Cells, cell: Box, depth: int) -> Variable:
+    """The variable along which f changes most, or each in turn."""
+    if len(cell) > 1 and depth % 4 and all(side.is_finite() for side in cell.values()):
+
+        def change(x: Variable) -> arb:
+            slope = numeric.series(goal.f, cell, x, 2)[1]
+            return (slope.abs_upper() * (cell[x].high - cell[x].low)).mid()
+
+        try:
+            return max(cells.variables, key=change)
+        except Undefined:
+            pass
+    return cells.variables[(depth + depth // (4 * len(cell))) % len(cell)]

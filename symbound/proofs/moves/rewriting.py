@@ -1,0 +1,99 @@
+"""Moves that change the form of a goal."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from symbound.proofs import functions as fn
+from symbound.proofs import samples
+from symbound.proofs.algebra import ZERO, Sum, single, term, total
+from symbound.proofs.goals import Goal
+from symbound.proofs.moves.move import Move, move
+from symbound.proofs.polynomials import factorise
+from symbound.proofs.zeros import cuts
+
+
+def factor(goal: Goal) -> Iterator[Move]:
+    factors = factorise(goal.f)[1]
+    if len(factors) > 1 or any(k != 1 for _, k in factors):
+        yield move(0, "factor")
+
+
+def absolute_values(goal: Goal) -> Iterator[Move]:
+    for atom in sorted({atom for atom, _ in goal.f.powers() if atom.kind == "abs"}):
+        if s := samples.one_sign(atom.argument):
+            yield move(0.2, "unsign", single(atom), "+" if s > 0 else "-")
+            continue
+        if atom in goal.f.atoms:
+            yield from (move(0.2, "cases", single(atom), side) for side in ("both", "+", "-"))
+        yield from (move(0.5, "split", x, c) for x, c in cuts(atom.argument)[:3])
+
+
+def both_sides(goal: Goal) -> Iterator[Move]:
+    """Undo a root, an exponential or logarithms by applying their inverse to both sides."""
+    f = goal.f
+    above = Sum({m: c for m, c in f.terms.items() if samples.one_sign(term(m) * c) > 0})
+    roots = sorted(
+        {(a, e.denominator) for m in f.terms for a, e in m if a.kind == "base" and a.variables}
+    )
+    for atom, k in roots:
+        if k > 1:
+            part = total(
+                term(m) * c
+                for m, c in f.collect(atom.__eq__).items()
+                if m and m[0][1].denominator > 1
+            )
+            if (s := samples.one_sign(part)) and samples.one_sign(f - part) == -s:
+                yield move(0.5, "power", part if s > 0 else f - part, str(k))
+            else:
+                yield from (move(1.5, "split", x, c) for x, c in cuts(f - part if s else part)[:2])
+    if above and above != f:
+        if any(k == 2 for _, k in roots):
+            yield move(1, "power", above, "2")
+        sides = [above]
+        for atom in f.atoms:
+            rooted = any(e.denominator > 2 for m in f.terms for a, e in m if a == atom)
+            if atom.variables and (atom.kind == "exp" or rooted):
+                part = f - f.collect(atom.__eq__).get((), ZERO)
+                sides.append(part if samples.one_sign(part) > 0 else f - part)
+        for side in dict.fromkeys(sides):
+            if any(map(_is_power, (side, side - f))):
+                yield move(0.5, "logarithm", side)
+    logs = f.collect(lambda atom: atom.kind == "log")
+    if logs.keys() - {()} and all(c.rational is not None for m, c in logs.items() if m):
+        yield move(3 if logs.get((), ZERO).variables else 0.5, "exponential", above)
+
+
+def _is_power(f: Sum) -> bool:
+    """Whether its logarithm is simpler: it has an exponential or a root as a factor."""
+    factors = [(g, k) for g, k in factorise(f)[1] if g.variables]
+    return any(
+        k.denominator > 1 or getattr(fn.lone_atom(g), "kind", "") == "exp" for g, k in factors
+    )
+
+
+def angles(goal: Goal) -> Iterator[Move]:
+    waves = {atom.argument for atom, _ in goal.f.powers() if atom.kind in ("sin", "cos")}
+    if len(waves) > 1:
+        yield move(0.5, "angles")
+
+
+def parts(goal: Goal) -> Iterator[Move]:
+    """Take a part that is not negative out of the goal: a square, or the terms in some variables."""
+    f = goal.f
+    if len(f.variables) < 2:
+        return
+    for atom in f.atoms:
+        groups = {dict(m).get(atom, 0): c for m, c in f.collect(atom.__eq__).items()}
+        top = max(groups)
+        if (
+            groups.keys() - {0} == {top, Fraction(top, 2)}
+            and samples.one_sign(a := groups[top]) > 0
+        ):
+            root = a * single(atom, Fraction(top, 2)) * 2 + groups[Fraction(top, 2)]
+            yield move(0.5, "add", fn.divide(root * root, a * 4))
+    for size in (1, 2):
+        for chosen in map(set, itertools.combinations(sorted(f.variables), size)):
+            own = Sum({m: c for m, c in f.terms.items() if set() < term(m).variables <= chosen})
+            if own and own != f:
+                yield move(0.5, "add", own)

@@ -1,0 +1,141 @@
+"""`prove`: look for a proof and for a counterexample in turn, and have the checker confirm either."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symbound.errors import InputError, TimeLimitError
+from symbound.proofs import counterexamples, samples
+from symbound.proofs.algebra import Stuck
+from symbound.proofs.checker import verify
+from symbound.proofs.claims import Claim, Place, Reader, read_constant
+from symbound.proofs.goals import Goal
+from symbound.proofs.planner import Planner
+from symbound.proofs.printing import show
+from symbound.proofs.taylor import precision
+from symbound.proofs.verdict import Verdict
+from symbound.symbolic.parser import CONSTANTS, build, to_text
+from symbound.symbolic.ranges import Range
+from symbound.symbolic.syntax import Node, quoted, read_claim
+from symbound.symbolic.timelimit import time_limit
+
+Where = Mapping[Any, Any] | None
+_SHARE = 0.3  # of the time that goes to counterexamples
+
+
+def prove(claim: str | sp.Rel, where: Where = None, timeout: float | None = 10) -> Verdict:
+    """Decide whether an inequality is defined and true at every point of a box.
+
+    `where` gives each variable a range, such as {"t": "(0, 1]"}. After `timeout` seconds the claim
+    is undecided. Write the claim as text: in a SymPy claim, x/x has already been cancelled.
+    """
+    text = _text(claim)
+    sides = [side for left, _, right in read_claim(text) for side in (left, right)]
+    attempt = _Attempt(Verdict("undecided", text, read_ranges(where, sides)))
+    try:
+        with precision(samples.BITS), time_limit(timeout, "the search"):
+            for side in sides:
+                build(side)  # refuses unknown functions and oversized powers
+            return attempt.run()
+    except (TimeLimitError, Stuck) as error:
+        return attempt.undecided(str(error))
+    except RecursionError:
+        return attempt.undecided("the expressions are nested too deeply")
+
+
+def _text(claim: str | sp.Rel) -> str:
+    if isinstance(claim, sp.Rel):
+        return to_text(claim)
+    if isinstance(claim, bool | sp.logic.boolalg.BooleanAtom):
+        raise InputError(f"the claim was evaluated to {claim} before it arrived: give it as text")
+    if not isinstance(claim, str):
+        raise InputError(f"a claim is text or a SymPy inequality, not {type(claim).__name__}")
+    return claim
+
+
+def read_ranges(where: Where, trees: list[Node]) -> dict[str, str]:
+    """The range of each variable as text. Every variable of the trees must have one."""
+    if not isinstance(where, Mapping | None):
+        raise InputError("`where` maps each variable to its range, as in {'t': '(0, 1]'}")
+    ranges = {str(name): str(Range.parse(extent)) for name, extent in (where or {}).items()}
+    if missing := sorted({n for tree in trees for n in _names(tree)} - {*ranges, *CONSTANTS}):
+        raise InputError(f"no range is given for {', '.join(map(quoted, missing))}")
+    return ranges
+
+
+def _names(tree: Node) -> set[str]:
+    if tree.head == "name":
+        return {str(tree.value)}
+    inside = set().union(*map(_names, tree.parts))
+    return inside - _names(tree.parts[0]) if tree.value == "Lambda" else inside
+
+
+class _Attempt:
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict, self.planner = verdict, Planner()
+        self.claim = Claim(verdict.claim, tuple(verdict.where.items()))
+        self.goal: Goal | None = None
+
+    def undecided(self, reason: str) -> Verdict:
+        if self.goal is None:
+            return replace(self.verdict, reason=reason)
+        left = self.planner.resisting(self.goal)
+        reason += f"; it remains to show that {left}"
+        return replace(self.verdict, reason=reason, region=left.region())
+
+    def run(self) -> Verdict:
+        faces = list(self._faces())
+        for goal, place in faces:
+            if (refuted := self._confirm(counterexamples.quick(goal, place))) is not None:
+                return refuted
+        goals = self.claim.goals()
+        candidates = self._candidates(faces)
+        start, spent = time.perf_counter(), 0.0
+        for self.goal in goals:
+            for _ in self.planner.work(self.goal):
+                while spent < _SHARE * ((now := time.perf_counter()) - start - 0.05):
+                    if (refuted := self._confirm(iter([next(candidates, None)]))) is not None:
+                        return refuted
+                    spent += max(time.perf_counter() - now, 1e-3)
+            if not self.planner.is_proved(self.goal):
+                refuted = self._confirm(candidates)
+                return self.undecided("no rule applies") if refuted is None else refuted
+        shown: set[Goal] = set()
+        proof = tuple(self.planner.proof(goal, shown) for goal in goals)
+        verify(proved := replace(self.verdict, status="proved", proof=proof))
+        return proved
+
+    def _faces(self) -> Iterator[tuple[Goal, Place]]:
+        """Every goal on every face, even where the claim turns out not to be defined."""
+        for place in self.claim.faces():
+            reader, goals = Reader(place), []
+            with contextlib.suppress(Stuck):
+                goals = self.claim.read(reader)
+            yield from (
+                (goal, place) for goal in reader.conditions + goals if not goal.is_evident()
+            )
+
+    def _candidates(self, faces: list[tuple[Goal, Place]]) -> Iterator[Place | None]:
+        searches = [(goal, counterexamples.thorough(goal, place)) for goal, place in faces]
+        while searches:
+            goal, search = searches.pop(0)
+            with contextlib.suppress(Stuck, StopIteration):
+                if not self.planner.is_proved(goal):
+                    yield next(search)
+                    searches.append((goal, search))
+
+    def _confirm(self, candidates: Iterator[Place | None]) -> Verdict | None:
+        with contextlib.suppress(Stuck):
+            for candidate in candidates:
+                if candidate is None:
+                    continue
+                point = {name: show(value) for name, value in candidate.items()}
+                with contextlib.suppress(Stuck, InputError):
+                    if why := self.claim.fails_at({n: read_constant(t) for n, t in point.items()}):
+                        reason = f"the claim is {why} at the witness"
+                        return replace(self.verdict, status="refuted", reason=reason, point=point)
+        return None
