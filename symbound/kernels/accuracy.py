@@ -1,0 +1,117 @@
+"""The error of a model's kernels, measured against Arb at adaptive precision."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+
+from symbound.families import Formulas
+from symbound.families.symbols import eta, eta0, mu, y
+from symbound.kernels.compiled import Routines
+from symbound.kernels.printing import load
+from symbound.kernels.runtime import _evaluate
+from symbound.proofs.enclosures import enclose_point
+
+SMALLEST, LARGEST = 1e-12, 700.0  # the sizes of eta that are measured
+_BITS = 80
+_NUDGE = sp.Rational(1, 2**60)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The worst error of a kernel over `points` values that are normal floats.
+
+    For a rate it is relative. Otherwise it is a share of |f| + |eta df/deta|, to which |y df/dy| is
+    added unless y is an end of the support. Arb gave no value at `skipped` further points.
+    """
+
+    kernel: str
+    error: float
+    at: tuple[float, ...]
+    points: int
+    skipped: int
+
+
+def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> Accuracy:
+    """Compare a kernel with its formula at about `count` values of eta."""
+    formulas, trial = routines.formulas, routines.formulas.region.points[0]
+    formula = getattr(formulas, kernel).xreplace(trial)
+    rng = np.random.default_rng(seed)
+    ends = [float(end.xreplace(trial)) for end in (formulas.valid.low, formulas.valid.high)]
+    etas = _spread(*ends, count, rng)
+    if kernel.startswith("rate"):
+        points = [dict(zip((eta, eta0, mu), p, strict=True)) for p in _pairs(etas, *ends, rng)]
+        loose: list[list[sp.Symbol]] = [[] for _ in points]
+    else:
+        responses = _responses(formulas, rng) if kernel in ("loglik", "score", "curvature") else {}
+        cases = list(product(responses.items() or [(None, True)], etas))
+        points = [({eta: x} if r is None else {y: r, eta: x}) for (r, _), x in cases]
+        loose = [[eta] if at_end else [eta, y] for (_, at_end), _ in cases]
+    columns = np.array([list(point.values()) for point in points]).T
+    values, *_ = _evaluate(load(routines[kernel]), *columns, *routines.compiler.trial.values())
+    errors = [_error(formula, *case) for case in zip(points, values, loose, strict=True)]
+    found = [(e, tuple(p.values())) for e, p in zip(errors, points, strict=True) if e and e >= 0]
+    error, at = max(found, default=(0.0, ()))
+    skipped = sum(e is not None and math.isnan(e) for e in errors)
+    return Accuracy(kernel, error, at, sum(e is not None for e in errors) - skipped, skipped)
+
+
+def _error(
+    formula: sp.Expr, point: Mapping[sp.Symbol, float], value: float, loose: list[sp.Symbol]
+) -> float | None:
+    """NaN if Arb has no value, and None if the true value is not a normal float."""
+    truth = enclose_point(formula, point, _BITS)
+    if abs(truth) < np.finfo(float).tiny or abs(truth) > np.finfo(float).max:
+        return None
+    if not truth.rel_accuracy_bits() >= _BITS:
+        return math.nan
+    if not math.isfinite(value):
+        return math.inf
+    with ctx.workprec(2 * _BITS):
+        miss, scale = abs(truth - arb(float(value))), abs(truth)
+        for name in loose if miss > 2e-16 * scale else ():
+            moved = {**point, name: sp.Rational(point[name]) * (1 - _NUDGE)}
+            if (change := abs(enclose_point(formula, moved, _BITS) - truth)).is_finite():
+                scale += change * _NUDGE.q
+        return float(miss / scale)
+
+
+def _spread(low: float, high: float, count: int, rng: np.random.Generator) -> list[float]:
+    """Values of eta in (low, high): tiny, ordinary and large ones, and some close to the ends."""
+    share = max(count // 6, 1)
+    bands = ((SMALLEST, 0.1), (0.1, 10), (10, LARGEST))
+    steps = (np.arange(share) + rng.random(share)) / share
+    sizes = np.r_[SMALLEST, LARGEST, *(a * (b / a) ** steps for a, b in bands)]
+    steps = np.r_[sizes, -sizes]
+    near_ends = [end + steps * max(abs(end), 1) for end in (low, high) if math.isfinite(end)]
+    points = np.unique(np.r_[steps, *near_ends])
+    points = points[(low < points) & (points < high)]
+    wanted = points[np.abs(points) <= LARGEST]
+    return (wanted if wanted.size else points).tolist()
+
+
+def _pairs(
+    etas: list[float], low: float, high: float, rng: np.random.Generator
+) -> Iterator[tuple[float, float, float]]:
+    for target in etas:
+        steps = rng.choice([-1, 1], 3) * 10 ** rng.uniform([-12, -5, -1], [-5, -1, 1])
+        for other in (*(target + steps), rng.choice(etas)):
+            share = rng.choice([rng.random(), 0.5, 1e-6, 1 - 1e-6], p=[0.6, 0.2, 0.1, 0.1])
+            if low < other < high and other != target:
+                yield float(other), target, float(share)
+
+
+def _responses(formulas: Formulas, rng: np.random.Generator) -> dict[float, bool]:
+    """Responses, and whether each is an end of the support."""
+    support, trial = formulas.family.support, formulas.region.points[0]
+    low, high = (float(end.xreplace(trial)) for end in (support.low, support.high))
+    ends = {low: support.low_closed, high: support.high_closed}
+    start = low if math.isfinite(low) else min(high, 5) - 10
+    inner = [start + min(high - start, 10) * rng.random(), *([0.0] if low < 0 < high else [])]
+    return dict.fromkeys(inner, False) | {end: True for end, closed in ends.items() if closed}

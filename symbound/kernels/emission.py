@@ -1,0 +1,123 @@
+"""Forms as programs."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations
+
+import sympy as sp
+
+from symbound.kernels.algebra import Atom, Form, Number, largest
+from symbound.kernels.program import Node, apply, every, invert, node, total
+
+
+class Style(Enum):
+    LEAN = "few library calls: powers of one exponential, and log for log1p"
+    CAREFUL = "the same with log1p and expm1"
+    SCALED = "nothing overflows before the result does: large factors meet in one exponent"
+
+
+class Emitter:
+    def __init__(self, inputs: Mapping[sp.Symbol, Node], style: Style) -> None:
+        self._inputs, self._style = inputs, style
+        self._atoms: dict[Atom, Node] = {}
+        self._bases: dict[Atom, list[Number]] = {}
+        self._ranges: list[Node] = []
+
+    def __call__(self, form: Form) -> Node:
+        factors: list[tuple[Node, Number]] = []
+        if self._style is Style.SCALED and [e for _, e in form.varying] != [1]:
+            form = self._normalise(form, factors)
+        exponentials = [(a, e) for a, e in form.varying if a.kind == "exp"]
+        others = [(a, e) for a, e in form.monomial if (a, e) not in exponentials]
+        if self._style is Style.SCALED and exponentials:
+            logarithms = [self(a.args[0] * e) for a, e in exponentials]
+            if max((a.args[0] * e).size for a, e in exponentials) > 4:
+                large = [(a, e) for a, e in others if not a.constant and not 0.2 < a.value < 5]
+                logarithms += [float(e) * apply("log", self.atom(a)) for a, e in large]
+                others = [pair for pair in others if pair not in large]
+            factors.append((apply("exp", total(logarithms)), 1))
+        else:
+            factors += [self._exponential(atom, e) for atom, e in exponentials]
+        scale = Form(form.coefficient, tuple((a, e) for a, e in others if _is_number(a)))
+        factors += [(self.atom(atom), e) for atom, e in others if not _is_number(atom)]
+        above = _product(base ** float(e) for base, e in factors if e > 0)
+        below = _product(base ** float(-e) for base, e in factors if e < 0)
+        return float(scale.value) * above / below
+
+    def conditions(self, guards: Iterable[Atom]) -> Node:
+        """Where what has been emitted is an identity."""
+        signs = [self.atom(atom) >= 0 for atom in guards if not _is_number(atom)]
+        return every([*signs, *self._ranges])
+
+    def _normalise(self, form: Form, factors: list[tuple[Node, Number]]) -> Form:
+        """Move each sum into `factors`, divided by its largest term, and return the rest."""
+        rest = Form(form.coefficient)
+        for atom, exponent in form.monomial:
+            powers = [(atom, exponent)]
+            if atom.kind == "sum" and not atom.constant:
+                top = Form(1, largest(atom.args).varying)
+                factors.append((self._sum([term / top for term in atom.args]), exponent))
+                powers = [(a, e * exponent) for a, e in top.monomial]
+            rest *= Form.of(1, powers)
+        return rest
+
+    def _exponential(self, atom: Atom, exponent: Number) -> tuple[Node, Number]:
+        """A power of an exponential, from one that is at hand if possible."""
+        bases = self._bases.setdefault(atom, [])
+        for base in bases:
+            if (ratio := Fraction(exponent) / base).denominator == 1 and abs(ratio) <= 4:
+                return apply("exp", self(atom.args[0] * base)), ratio
+        bases.append(exponent // 2 if exponent in (-2, 2) else exponent)
+        return self._exponential(atom, exponent)
+
+    def _sum(self, terms: list[Form]) -> Node:
+        """Unless the style is lean, the closest pair a - a exp(u) is written -a expm1(u)."""
+        terms, paired = sorted(terms, key=lambda term: -abs(term.value)), node(0)
+        pairs = combinations(terms if len(terms) < 8 and self._style is not Style.LEAN else (), 2)
+        ratios = [(-b / a, a, b) for a, b in pairs if a.coefficient == -b.coefficient]
+        pure = [
+            r for r in ratios if all(a.kind == "exp" and not a.constant for a, _ in r[0].monomial)
+        ]
+        if pure:
+            ratio, a, b = max(pure, key=lambda pair: pair[0].size)
+            exponent = total(self(atom.args[0] * e) for atom, e in ratio.monomial)
+            paired = -self(a) * apply("expm1", exponent)
+            terms = [term for term in terms if term not in (a, b)]
+        return total([paired, *map(self, terms)])
+
+    def atom(self, atom: Atom) -> Node:
+        if atom not in self._atoms:
+            number = _is_number(atom)
+            self._atoms[atom] = node(float(atom.value)) if number else atom.sign * self._make(atom)
+        return self._atoms[atom]
+
+    def _make(self, atom: Atom) -> Node:
+        if atom.kind == "symbol":
+            return self._inputs[atom.args[0]]
+        if atom.kind == "sum":
+            return self._sum(list(atom.args))
+        if atom.kind == "log1p":
+            x, whole = atom.args
+            if (self._style is Style.LEAN and x.size > 0.05) or whole.size < 0.5:
+                return apply("log", self(whole))
+            return apply("log1p", self(x))
+        if atom.kind == "series":
+            table, z = atom.args[0], self(atom.args[1])
+            self._ranges += [z >= table.series.low, z <= table.series.high]
+            return Node("series", [z], (table,))
+        if atom.kind == "invert":
+            function, low, high, x = atom.args
+            return invert(function, low, high, self(x))
+        return apply(atom.kind, *map(self, atom.args))
+
+
+def _is_number(atom: Atom) -> bool:
+    """Whether an atom is free of the variable and the parameters."""
+    inner = (a for arg in atom.args if isinstance(arg, Form) for a, _ in arg.monomial)
+    return atom.constant and atom.kind not in ("symbol", "invert") and all(map(_is_number, inner))
+
+
+def _product(factors: Iterable[Node]) -> Node:
+    return reduce(Node.__mul__, factors, node(1))

@@ -1,0 +1,103 @@
+"""The rule for `Inverse`, the function that has to be inverted numerically.
+
+Close to a limit c of f, the equation f(t) = x is solved as f(t) - c = x - c, with both sides in
+stable form. Where f(t) - c is a power or an exponential of t times a factor near 1, t is written
+through x, and the numerical root enters only that factor. So the leading terms still cancel exactly,
+and nothing is lost if t itself overflows.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy as sp
+
+from symbound.errors import InputError
+from symbound.families.ends import end_value
+from symbound.families.region import Region, between
+from symbound.kernels import runtime
+from symbound.kernels.algebra import ROUNDS, Form, Unstable, single
+from symbound.kernels.printing import load
+from symbound.kernels.rewriting import Rewriter
+from symbound.symbolic.inverse import Inverse
+
+if TYPE_CHECKING:
+    from symbound.kernels.compiler import Compiler
+
+
+def limits(function: sp.Lambda, low: sp.Expr, high: sp.Expr, region: Region) -> list[sp.Expr]:
+    """0, and the finite limits of a function at its ends and at 0."""
+    places = [(between(low, high), False), (between(low, high), True)]
+    if low.is_extended_negative and high.is_extended_positive:
+        places.append((between(low, sp.S.Zero), True))
+    found = [sp.S.Zero]
+    for extent, at_high in places:
+        with suppress(InputError):
+            found.append(end_value(function.expr, *function.variables, extent, at_high, region))
+    return [limit for limit in found if limit not in (sp.oo, -sp.oo)]
+
+
+class InvertingRewriter(Rewriter):
+    def __init__(
+        self,
+        compiler: Compiler,
+        variable: sp.Symbol,
+        probe: float,
+        eager: bool = False,
+        rounds: int = ROUNDS,
+    ) -> None:
+        super().__init__({variable: probe, **compiler.trial}, variable, eager, rounds)
+        self._compiler = compiler
+
+    def other(self, e: sp.Expr) -> Form:
+        if not isinstance(e, Inverse):
+            raise Unstable
+        function, low, high, x = e.args
+        gaps = {c: self.stable(x - c) for c in limits(function, low, high, self._compiler.region)}
+        limit = min(gaps, key=lambda c: abs(gaps[c].value))
+        (t,), f = function.variables, function.expr - limit
+        root, origin = self._root(sp.Lambda(t, f), low, high, gaps[limit]), sp.S.Zero
+        for end in (low, high):  # a root close to an end is found as its distance from there
+            if abs(float(root.value) - self._compiler.number(end)) < root.size / 8:
+                origin, f = end, f.xreplace({t: end + t})
+                root = self._root(sp.Lambda(t, f), low - end, high - end, gaps[limit])
+                break
+        if not 0.125 < root.size < 8:
+            root = self._explicit(root, f, t, gaps[limit])
+        return self.add(self.form(origin), root)
+
+    def _root(self, function: sp.Lambda, low: sp.Expr, high: sp.Expr, x: Form) -> Form:
+        compiler = self._compiler
+        routine = compiler.monotone(function, low, high)
+        ends, trial = map(compiler.number, (low, high)), compiler.trial.values()
+        (value,) = runtime._invert(load(routine), *ends, float(x.value), *map(np.float64, trial))
+        if not (1e-300 < abs(value) < 1e300 and 1e-300 < x.size < 1e300):
+            raise Unstable
+        translate = compiler.translator()
+        key = compiler.ends.setdefault((low, high), (translate(low), translate(high)))
+        return self.atom("invert", (routine, *key, x), float(value))
+
+    def _explicit(self, root: Form, f: sp.Expr, t: sp.Symbol, x: Form) -> Form:
+        """The root through x, if the leading term of f can be inverted."""
+        ((atom, _),) = root.monomial
+        if atom.split:
+            return atom.split(1) * root.sign
+        name = sp.Dummy(real=True)
+        self.known[name] = root
+        value = self.stable(f.xreplace({t: name}))
+        leading = self.leading(value)
+        if len(leading.varying) != 1 or abs((value / leading).size - 1) > 0.25:
+            return root
+        ((base, exponent),) = leading.varying
+        power = x * single(base, exponent) / value  # base**exponent, as f(t) = x
+        if base is atom:
+            size = self.power(power, 1 / Fraction(exponent))
+        elif base.kind == "exp" and base.args[0] == -single(atom):
+            size = self.log(power) * (-1 / Fraction(exponent))
+        else:
+            return root
+        atom.split = self._through(lambda: size)
+        return size * root.sign
