@@ -1,9 +1,10 @@
 """A penalty profile of the user's own: the proof that it is one, and its mass."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import sympy as sp
 from flint import acb, arb, ctx
@@ -11,8 +12,8 @@ from flint import acb, arb, ctx
 from symbound.constants.balls import Special, accurate_ball, evaluate
 from symbound.constants.penalties import Penalty, t
 from symbound.constants.quadrature import holomorphic
-from symbound.errors import InputError, NotCertified, TimeLimitError
-from symbound.proofs.enclosures import enclose_point
+from symbound.errors import InputError, NotCertified, SymboundError, TimeLimitError
+from symbound.proofs.enclosures import Interval, enclose, enclose_point
 from symbound.proofs.search import prove
 from symbound.symbolic.parser import Source, parse_expression, symbol, to_text
 from symbound.symbolic.ranges import Range
@@ -67,7 +68,8 @@ class ProfileMass(Special):
         """SymPy's integral where it finds one that the enclosure confirms to 40 digits."""
         p, profile = self.args
         if expand:
-            with suppress(Exception), time_limit(_SECONDS, "integrating"):
+            failures = SymboundError, NotImplementedError, sp.PolynomialError, TypeError, ValueError
+            with suppress(*failures), time_limit(_SECONDS, "integrating"):
                 pieces = _pieces(profile(t))
                 value = sum(sp.integrate(p * f * t ** (p - 1), (t, a, b)) for a, b, f in pieces)
                 if abs(accurate_ball(value / self, 140) - 1) < arb(10) ** -40:
@@ -113,52 +115,61 @@ def _split(formula: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[_Piece]:
     return pieces
 
 
+def _excess(profile: sp.Expr, p: int) -> sp.Expr:
+    """The rate −d log(ϰ·tᵖ)/d log t at which the last piece falls."""
+    return -t * sp.expand_log(sp.log(_pieces(profile)[-1][2]), force=True).diff(t) - p
+
+
 @lru_cache(maxsize=256)
 def _decay(profile: sp.Expr, p: int) -> tuple[sp.Expr, sp.Expr]:
-    """(T, q) such that q > 0 and ϰ(t)·t^(p+q) is proved not to increase from T on."""
-    start, _, last = _pieces(profile)[-1]
-    excess = -t * sp.expand_log(sp.log(last), force=True).diff(t) - p
+    """(T, q) such that q > 0 and that rate is proved to be at least q from T on."""
+    excess, first = _excess(profile, p), sp.Max(sp.ceiling(_pieces(profile)[-1][0]), 1) + 1
 
     def at(point: sp.Expr) -> float:
         return float(enclose_point(excess, {t: point}, 20))
 
-    first = max(sp.ceiling(start), 1) + 1
-    points = [first * 4**j for j in range(12)]
-    far = at(first * sp.Integer(2) ** 100)  # it is NaN where the formula overflows
-    if not far <= 1e-9:
+    far = at(first * 2**200)  # it is NaN where the formula overflows
+    if not far <= 1e-30:
         q = sp.Rational(f"{far / 2:.1g}") if far < 2 else sp.S.One
-        for point in [x for x in points if at(x) > 1.2 * q][:3]:
+        likely = (x for j in range(60) if at(x := first * 4**j) > 1.2 * q)
+        for point in islice(likely, 0, 5, 4):
             if _holds(excess - q, ">=", Range(point, sp.oo, True)):
                 return point, q
     raise NotCertified(
         f"the mass of {profile} was not proved finite for p = {p}: "
-        f"the profile must fall faster than some power of t above {p}"
+        f"from some point on, the profile times t**q must fall, for a q above {p}"
     )
 
 
 @lru_cache(maxsize=256)
 def _mass(profile: sp.Expr, p: int, bits: int) -> arb:
     """The mass as ∫ p·ϰ(eˣ)·e^(px) dx, by Arb's rigorous quadrature between two bounded ends."""
-    pieces, (start, q) = _pieces(profile), _decay(profile, p)
+    pieces, (top, q), excess = _pieces(profile), _decay(profile, p), _excess(profile, p)
+    inverted = sp.cancel(excess.subs(t, 1 / t)) if excess.is_rational_function(t) else None
 
     def weight(point: sp.Expr) -> arb:
         """ϰ(t)·tᵖ, which is at most the mass since ϰ does not increase."""
         formula = next(f for _, high, f in pieces if point <= high)
-        return enclose_point(formula, {t: point}, 30) * evaluate(point) ** p
+        return enclose_point(formula, {t: point}, bits + 8) * evaluate(point) ** p
+
+    def beyond(point: sp.Expr) -> arb:
+        """Where the rate of fall stays in [a, b], the rest is p·ϰ(T)·Tᵖ times [1/b, 1/a]."""
+        rate = Interval.of(q, math.inf)
+        if inverted is not None:
+            rate = rate.meet(enclose(inverted, {t: Interval.of(0, 1 / point)}))
+        return p * weight(point) * (rate**-1).ball()
 
     with ctx.workprec(2 * bits):
         scale = max(weight(sp.Integer(2) ** j).lower() for j in range(-64, 65))
-        tolerance = (scale / 2**bits).mid()
-        # Beyond T the integral is at most p·ϰ(T)·Tᵖ/q, and below t it is at most ϰ(0)·tᵖ.
-        top, bottom = start, sp.S.Half
-        while not (tail := p * weight(top) / evaluate(q)) < tolerance:
+        tolerance, bottom = (scale / 2**bits).mid(), sp.S.Half
+        while not (tail := beyond(top)).rad() < tolerance.max(tail.lower() / 2**bits):
             top *= 2 ** (1 + int(top).bit_length() // 8)
             if int(top).bit_length() > _MAX_EXPONENT:
                 raise NotCertified(f"the tail of {profile} falls too slowly for so many digits")
-        height = enclose_point(pieces[0][2], {t: 0}, 30)
+        height = enclose_point(pieces[0][2], {t: 0}, 30)  # below t the integral is under ϰ(0)·tᵖ
         while not (head := height * evaluate(bottom) ** p) < tolerance or bottom >= pieces[0][1]:
             bottom *= bottom
-        total = (head + tail).union(0)
+        total = head.union(0) + tail
         for low, high, formula in pieces:
             ends = evaluate(max(low, bottom)).log(), evaluate(min(high, top)).log()
             total += _integral(formula, p, *ends, tolerance, bits)
@@ -173,8 +184,9 @@ def _integral(formula: sp.Expr, p: int, low: arb, high: arb, tolerance: arb, bit
     def integrand(x: acb, analytic: bool) -> acb:
         return p * function(x.exp(), analytic) * (p * x).exp()
 
-    limits = {"rel_tol": arb(2) ** -bits, "abs_tol": tolerance, "eval_limit": 1000 * bits}
-    return acb.integral(integrand, low, high, use_heap=True, **limits).real
+    goals = {"rel_tol": arb(2) ** -bits, "abs_tol": tolerance}
+    limits = {"eval_limit": 2000 * bits, "depth_limit": 100 * bits}
+    return acb.integral(integrand, low, high, use_heap=True, **goals, **limits).real
 
 
 def _holds(formula: sp.Expr, relation: str, span: Range) -> bool:
@@ -185,6 +197,6 @@ def _require(profile: sp.Expr, quality: str, formula: sp.Expr, relation: str, sp
     verdict = prove(f"{to_text(formula)} {relation} 0", {"t": span})
     if verdict.status == "refuted":
         where = verdict.witness.get("t", span.low)
-        raise InputError(f"the profile {profile} is not {quality} at t = {where}")
+        raise InputError(f"the profile {profile} is undefined or not {quality} at t = {where}")
     if verdict.status != "proved":
         raise NotCertified(f"the profile {profile} was not proved {quality} on {span}")
