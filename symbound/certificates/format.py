@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from symbound.certificates.files import write_atomically
+from symbound.display import Displayed
 from symbound.errors import InputError, NotCertified
 from symbound.proofs import checker
 from symbound.proofs.verdict import Verdict
@@ -18,16 +19,11 @@ MAX_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(Displayed):
     """What a certificate establishes, and what that rests on."""
 
     statement: str
     assumptions: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return "\n".join(
-            [f"verified: {self.statement}", *(f"assuming: {a}" for a in self.assumptions)]
-        )
 
 
 def save(result: Any, path: str | os.PathLike[str]) -> None:
@@ -43,7 +39,7 @@ def save(result: Any, path: str | os.PathLike[str]) -> None:
 
 
 def check(path: str | os.PathLike[str], timeout: float | None = 600) -> Checked:
-    """Verify a certificate. Raises NotCertified if it is altered or wrong, InputError if malformed."""
+    """Verify a certificate: NotCertified if it is altered or wrong, InputError if malformed."""
     content = _read(path)
     if content.pop("sha256") != digest(content):
         raise NotCertified(f"{path} was altered after it was written: its digest does not match")
@@ -57,7 +53,7 @@ def check(path: str | os.PathLike[str], timeout: float | None = 600) -> Checked:
 
 
 def digest(content: dict[str, Any]) -> str:
-    """Catches a change that would still replay, as of a true claim to another. It is no signature."""
+    """Catches a change that would still replay, as of one true claim to another."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

@@ -152,7 +152,7 @@ def read_constant(text: str) -> Sum:
 
 @dataclass(frozen=True)
 class Extent:
-    """The range of a variable: its inside, unless it is one point, and the ends that belong to it."""
+    """The range of a variable: its inside, unless it is one point, and its closed ends."""
 
     inside: Variable | None
     ends: tuple[Sum, ...]
@@ -204,7 +204,7 @@ class Claim:
         return {name: Extent.read(name, text) for name, text in self.where}
 
     def faces(self) -> Iterator[Place]:
-        """Open boxes that make up the domain: its inside first, then its closed sides and corners."""
+        """Open boxes that make up the domain: its inside, then its closed sides and corners."""
         extents = self.extents.values()
         choices = [[*([single(e.inside)] if e.inside else []), *e.ends] for e in extents]
         for values in itertools.product(*choices):

@@ -5,14 +5,17 @@ import itertools
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from flint import arb
+from flint import arb, arb_mat
 
 from symbound.proofs import functions as fn
 from symbound.proofs import numeric, samples
-from symbound.proofs.algebra import Stuck, Sum, Variable, number, single
-from symbound.proofs.claims import Place
+from symbound.proofs.algebra import Stuck, Sum, Variable, number, single, total
+from symbound.proofs.claims import Place, gaps
 from symbound.proofs.goals import Goal
+from symbound.proofs.intervals import to_arb
+from symbound.proofs.moves.cells import bisect
 from symbound.proofs.rules import beside, fresh_name
+from symbound.proofs.signs import is_positive
 from symbound.proofs.taylor import precision
 from symbound.proofs.zeros import cuts, identify, simple_between
 
@@ -40,9 +43,42 @@ def quick(goal: Goal, place: Place) -> Iterator[Place]:
     if not any(signs):
         yield _fix(place, {})
     if goal.strict:
-        for x, c in cuts(goal.f):
-            with contextlib.suppress(Stuck):
-                yield _fix({name: fn.substitute(v, {x: c}) for name, v in place.items()}, {})
+        rows = itertools.islice(itertools.product(*map(_plain_values, variables)), 125)
+        for row in rows:
+            if (
+                not samples.value_at(goal.f, dict(zip(variables, map(to_arb, row), strict=True)))
+                > 0
+            ):
+                yield _fix(place, dict(zip(variables, map(number, row), strict=True)))
+        yield from _on_cuts(goal.f, place)
+
+
+def _plain_values(x: Variable) -> list[Fraction]:
+    values = map(Fraction, (1, 0, 0.5, -1, 2))
+    return [c for c in values if all(map(is_positive, gaps(x, number(c))))] or [_simple(x)]
+
+
+def _on_cuts(f: Sum, place: Place) -> Iterator[Place]:
+    for x, c in cuts(f):
+        with contextlib.suppress(Stuck):
+            yield _fix({name: fn.substitute(v, {x: c}) for name, v in place.items()}, {})
+
+
+def _narrow(goal: Goal, place: Place) -> Iterator[Place | None]:
+    """Candidates in wells that samples miss: where a part is zero, or subdivision is stopped."""
+    parts = [total(a.argument * e for a, e in m if a.kind == "exp") for m in goal.f.terms]
+    for part in dict.fromkeys(parts + [atom.argument for atom, _ in goal.f.powers()]):
+        yield from _on_cuts(part, place)
+    for budget in (200, 1500) if goal.f.variables else ():
+        cell = bisect(goal, budget)
+        if not isinstance(cell, str) and all(side.is_finite() for side in cell.values()):
+            centre = {x: side.ball().mid() for x, side in cell.items()}
+            for point in (polish(goal.f, centre), centre):
+                yield (
+                    _exact(goal.f, place, point)
+                    if samples.value_at(goal.f, dict(point)) < 0
+                    else None
+                )
 
 
 def thorough(goal: Goal, place: Place, depth: int = 2) -> Iterator[Place | None]:
@@ -56,7 +92,8 @@ def thorough(goal: Goal, place: Place, depth: int = 2) -> Iterator[Place | None]
             yield from _far_out(f, where)
             yield from _descents(f, where, goal.strict, starts=3 if level else 6)
         pieces = [piece for f, where in pieces[:6] for piece in _pieces(f, where)]
-    yield from _descents(goal.f, place, goal.strict, starts=60)
+    yield from _narrow(goal, place)
+    yield from _descents(goal.f, place, goal.strict, starts=30)
 
 
 def _pieces(f: Sum, place: Place) -> Iterator[tuple[Sum, Place]]:
@@ -86,7 +123,9 @@ def _far_out(f: Sum, place: Place) -> Iterator[Place | None]:
 
 def _descents(f: Sum, place: Place, strict: bool, starts: int) -> Iterator[Place | None]:
     variables = tuple(sorted(f.variables))
-    for point in minima(f, starts) if variables else ():
+    for index, point in enumerate(minima(f, starts) if variables else ()):
+        if len(variables) > 1 and (index + 1) % (2 * len(variables)) == 0:  # the end of a descent
+            point = polish(f, point)
         value = samples.value_at(f, dict(point))
         yield _exact(f, place, point) if value < 0 else None
         if strict and abs(value) < 1e-12:
@@ -132,6 +171,25 @@ def minima(f: Sum, starts: int) -> Iterator[Point]:
         rows = descend()
     for row in rows:
         yield {x: samples.place(x, u) for x, u in zip(variables, row, strict=True)}
+
+
+def polish(f: Sum, point: Point) -> Point:
+    """Newton steps towards a minimum, for as long as they lower f and stay in the box."""
+    variables = list(point)
+    with contextlib.suppress(Stuck, ZeroDivisionError):
+        slopes = [fn.derivative(f, x) for x in variables]
+        for _ in range(20):
+            here = samples.Points({x: [value] for x, value in point.items()})
+            bends = arb_mat(
+                [[here.values(fn.derivative(g, x))[0] for x in variables] for g in slopes]
+            )
+            step = bends.solve(arb_mat([here.values(g) for g in slopes]))
+            moved = {x: (point[x] - step[i, 0]).mid() for i, x in enumerate(variables)}
+            inside = all(numeric.span(x).low < v < numeric.span(x).high for x, v in moved.items())
+            if not (inside and samples.value_at(f, moved) < here.values(f)[0]):
+                break
+            point = moved
+    return point
 
 
 def _exact(f: Sum, place: Place, point: Point) -> Place:

@@ -85,7 +85,7 @@ def power(f: Sum, q: Exponent) -> Sum:
         need(q > 0, "a division by zero")
         return ZERO
     signs = [POSITIVE * orientation(g) if q < 0 or k < 0 else _known_sign(g, k) for g, k in factors]
-    # If every factor of odd power keeps one sign, the root is taken factor by factor. Otherwise only
+    # If each factor of odd power keeps one sign, the root is taken factor by factor. If not, only
     # factors that never vanish may be taken out: where one does, the others can have any sign.
     apart = all(s or k % 2 == 0 for s, (_, k) in zip(signs, factors, strict=True))
     overall, parts, rest = 1 if c > 0 else -1, [], []

@@ -155,7 +155,14 @@ tanh = increasing(arb.tanh, values=lambda: (-1, 1))
 atan = increasing(arb.atan, values=_right_angles)
 asin = increasing(arb.asin, (-1, 1), _right_angles)
 erf = increasing(arb.erf, values=lambda: (-1, 1))
-_erfc_of_negative = increasing(lambda x: (-x).erfc(), values=lambda: (0, 2))
+_erfc_of_negative = increasing(lambda x: erfc_ball(-x), values=lambda: (0, 2))
+
+
+def erfc_ball(x: arb) -> arb:
+    """Far out, Arb's own erfc gives only an upper bound, so Kummer's U is used there."""
+    if x > 10_000:
+        return (-x * x).exp() * (x * x).hypgeom_u(0.5, 0.5) / arb.const_sqrt_pi()
+    return x.erfc()
 
 
 def erfc(x: Interval) -> Interval:

@@ -18,7 +18,7 @@ Box = Mapping[Variable, Interval]
 
 
 def _evaluate(f: Sum, inputs: Mapping[Variable, Any], lift: Callable, apply: Callable) -> Any:
-    """`lift` makes a value from a ball, and `apply(atom, argument, exponent)` a power of an atom."""
+    """`lift` makes a value of a ball; `apply(atom, argument, exponent)` is an atom's power."""
     arguments: dict[Atom, Any] = dict(inputs.items())
     powers: dict[tuple[Atom, Exponent], Any] = {}
 

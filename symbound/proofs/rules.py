@@ -252,7 +252,7 @@ def ends(work: Work, name: str, point: str) -> str:
 
 
 def falls(work: Work, how: str) -> str:
-    """f never passes from - to +: it decreases; or it starts >= 0 and f' falls; or the mirror image.
+    """f falls if it decreases; or if it starts >= 0 and f' falls; or in the mirror image.
 
     In the second case, a negative value and a later positive one would give f' the same.
     """

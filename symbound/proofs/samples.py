@@ -12,6 +12,7 @@ from flint import arb, fmpq
 from symbound.proofs import numeric
 from symbound.proofs.algebra import Atom, Exponent, Sum, Variable
 from symbound.proofs.goals import Goal
+from symbound.proofs.intervals import erfc_ball
 
 BITS = 256
 # Positions on the line, which `place` maps into a range: dense in the middle, and far out.
@@ -19,7 +20,14 @@ _OUTER = (3.1, 3.7, 4.6, 6.2, 9.1, 13.7)
 MARKS = (*(-u for u in _OUTER[::-1]), *(k / 4 + 0.0137 for k in range(-10, 11)), *_OUTER)
 _NEAR_ZERO = (-0.07, -0.0103, -1.1e-3, -1.3e-6, 1.2e-6, 0.9e-3, 0.083)
 _FUNCTIONS = MappingProxyType(
-    {"abs": abs} | {n: getattr(arb, n) for n in ("log", "sin", "cos", "atan", "erfc")}
+    {
+        "abs": abs,
+        "log": arb.log,
+        "sin": arb.sin,
+        "cos": arb.cos,
+        "atan": arb.atan,
+        "erfc": erfc_ball,
+    }
 )
 
 

@@ -1,4 +1,4 @@
-"""`prove`: look for a proof and for a counterexample in turn, and have the checker confirm either."""
+"""`prove`: look for a proof and a counterexample in turn, and have the checker confirm either."""
 
 import contextlib
 import time

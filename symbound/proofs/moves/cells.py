@@ -19,12 +19,20 @@ _DEPTH = 60  # halvings of one variable
 
 
 def on_a_line(goal: Goal) -> Iterator[Move]:
-    if len(goal.f.variables) == 1 and not hard_ends(goal) and (tree := _tree(goal, 1500)):
+    if (
+        len(goal.f.variables) == 1
+        and not hard_ends(goal)
+        and isinstance(tree := bisect(goal, 1500), str)
+    ):
         yield move(0, "subdivide", tree)
 
 
 def on_a_box(goal: Goal) -> Iterator[Move]:
-    if len(goal.f.variables) > 1 and _corners_hold(goal) and (tree := _tree(goal, 3000)):
+    if (
+        len(goal.f.variables) > 1
+        and _corners_hold(goal)
+        and isinstance(tree := bisect(goal, 3000), str)
+    ):
         yield move(0, "subdivide", tree)
 
 
@@ -54,7 +62,9 @@ def _settles(cells: Cells, sides: list[int]) -> bool:
     return False
 
 
-def _tree(goal: Goal, budget: int) -> str | None:
+@lru_cache(maxsize=64)
+def bisect(goal: Goal, budget: int) -> str | Box:
+    """The tree of cells that settles the goal, or a cell that resisted."""
     with precision(BITS):
         cells, marks = Cells(goal), []
         waiting = [(cells.whole, 0)]
@@ -63,8 +73,8 @@ def _tree(goal: Goal, budget: int) -> str | None:
             if cells.holds(cell):
                 marks.append(".")
                 continue
-            if len(marks) > budget or depth > _DEPTH or _is_hopeless(goal, cell):
-                return None
+            if len(marks) > budget or depth > _DEPTH * len(cell) or _is_hopeless(goal, cell):
+                return cell
             x = _side_to_cut(goal, cells, cell, depth)
             marks.append(str(cells.variables.index(x)))
             waiting += [(half, depth + 1) for half in reversed(halves(cell, x))]
