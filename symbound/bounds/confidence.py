@@ -124,9 +124,10 @@ class ConfidenceSet(Displayed):
     def _reasons(self, evidence: SetEvidence, directions: Floats) -> tuple[Reason, ...]:
         """One ball where the set is nearly that ball, and otherwise a tangent at each end."""
         drop = published(self.drop)
-        ball = 1.01 * math.sqrt(2 * max(drop, 0))
-        if least_fall(evidence.local, ball) > drop * (1 + 1e-6):
-            return (ball,) * len(directions)
+        for margin in (1.0001, 1.003, 1.01):
+            ball = margin * math.sqrt(2 * max(drop, 0))
+            if least_fall(evidence.local, ball) > drop * (1 + 1e-6):
+                return (ball,) * len(directions)
         reasons: list[Reason] = []
         for c, (_, point) in zip(directions, self._profile(directions), strict=True):
             reason: Reason = None

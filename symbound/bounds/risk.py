@@ -85,7 +85,7 @@ def bound_for_design(
     if method not in ("best", *METHODS):
         raise InputError(f"unknown method {method!r}: choose from best, {', '.join(METHODS)}")
     wilks, alpha = wilks_value(design.X.shape[1], alpha), float(alpha)
-    setting = _setting(model, design, theta0, dispersion, truth, region)
+    setting = setting_of(model, design, theta0, dispersion, truth, region)
     local, noise = _expansion(model, setting)
     interior = Condition(
         "target", "theta0 is interior and the Hessian there is positive definite", "proved"
@@ -105,9 +105,10 @@ def bound_for_design(
     )
 
 
-def _setting(
+def setting_of(
     model: Model, design: Design, theta0: Any, dispersion: Any, truth: Truth | None, region: Any
 ) -> Setting:
+    """The checked problem, with θ₀ computed if a truth is stated."""
     likelihood, p = likelihood_of(model), design.X.shape[1]
     if theta0 is None and truth is None:
         raise InputError("state theta0, or a truth from which it is computed")

@@ -139,7 +139,7 @@ def assumptions_of(model: Model, rows: Rows, truth: Truth | None, at: str) -> tu
             texts += [f"The dispersion is {dispersion:g}."]
         if (rows.weights != 1).any():
             texts += ["A row of weight (or trials) w is the mean of w independent responses."]
-        texts += family.assumptions
+        texts += model.formulas.assumptions if truth is None else family.assumptions
     if rows.region is not None:
         texts += ["The coefficients lie in the stated region, and L is maximised over it."]
     return tuple(texts)

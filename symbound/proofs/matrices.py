@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from symbound.proofs.spans import EPSILON, TINY, Floats, Span, product, sum_error
+from symbound.proofs.spans import EPSILON, TINY, Floats, Span, absolute_product, product, sum_error
 
 _BLOCK = 8192
 _LIFTED_WORK = 2e8  # the most products spent on one matrix of fourth moments
@@ -72,7 +72,7 @@ class Frame:
         grow = 1 + sum_error(2 * p)
         # The stored row is within `_error` of the true one.
         columns = np.linalg.norm(basis, axis=1) * grow
-        self._error = sum_error(p) * grow * (np.abs(X) @ columns) + math.sqrt(TINY)
+        self._error = sum_error(p) * grow * absolute_product(X, columns) + math.sqrt(TINY)
         self.reach = np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows)) * grow + 2 * self._error
         # For unit γ, |(aᵀγ)² − (âᵀγ)²| ≤ 2·reach·error; rounding the sum adds the second term.
         self._slack = self.reach * (2 * self._error + sum_error(n) * self.reach)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 EPSILON = 2.0**-52  # twice the largest relative error of one rounding
-TINY = 1e-300  # above the underflow error of any sum that fits in memory
+TINY = 1e-300  # above the error that underflow leaves in any sum that fits in memory
 
 
 def sum_error(terms: int) -> float:
@@ -44,7 +44,8 @@ class Span:
     def rounded(lower: Any, upper: Any = None) -> Span:
         """Ends that each come from one correctly rounded operation."""
         upper = lower if upper is None else upper
-        return Span(np.nextafter(lower, -np.inf), np.nextafter(upper, np.inf))
+        # |x|·2⁻⁵² is at least the spacing of the floats at x, so each end moves a whole step.
+        return Span(lower - (abs(lower) * EPSILON + TINY), upper + (abs(upper) * EPSILON + TINY))
 
     @staticmethod
     def around(centre: Any, error: Any) -> Span:
@@ -141,9 +142,17 @@ class Span:
         return float(self.square().sum().sqrt().upper)
 
 
+def absolute_product(matrix: Floats, vector: Floats) -> Floats:
+    """|matrix| @ vector in floating point, without a copy of a large matrix."""
+    blocks = [slice(start, start + 8192) for start in range(0, max(matrix.shape), 8192)]
+    if len(matrix) >= matrix.shape[1]:
+        return np.concatenate([np.abs(matrix[block]) @ vector for block in blocks])
+    return np.sum([np.abs(matrix[:, block]) @ vector[block] for block in blocks], axis=0)
+
+
 def product(matrix: Floats, vector: Span | Floats) -> Span:
     """Enclose matrix @ vector, where the matrix is exact."""
     vector = Span.of(vector)
     slack = sum_error(matrix.shape[1])
-    error = np.abs(matrix) @ (vector.radius + slack * vector.size) * (1 + slack) + TINY
+    error = absolute_product(matrix, vector.radius + slack * vector.size) * (1 + slack) + TINY
     return Span.around(matrix @ vector.middle, error)

@@ -79,7 +79,8 @@ class Tabulated:
     def over(self, x: Span) -> Span:
         """Enclose the range of the function on each interval, to a few parts in a thousand."""
         if self._line is None:
-            return self._table(x).over(x)
+            table = self._table(x)
+            return table.between(*table.cells(x))
         slope, intercept = self._line
         return (x * slope + intercept).unless(~self._inside(x))
 
@@ -87,12 +88,14 @@ class Tabulated:
         """Enclose the function on very thin intervals, to about eleven digits."""
         return self.over(x) if self._line is not None else self._table(x).at(x)
 
-    def average(self, centre: Span, steps: Span, weight: Weight) -> Span:
+    def average(self, centre: Span, steps: Span, weight: Weight, pieces: int = 16) -> Span:
         """Enclose the weighted mean of f(x + τh) for every x in `centre` and h in `steps`."""
-        rows: slice | np.ndarray = slice(None)
-        if len(centre.lower) > MANY_ROWS and self._line is None:
-            rows, centre, steps = _merge(self._table(centre), centre, steps.hull(0.0))
-        return self.averages(centre, steps, weight, 16).across_columns()[rows]
+        if len(centre.lower) <= MANY_ROWS or self._line is not None:
+            return self.averages(centre, steps, weight, pieces).across_columns()
+        rows, centre, steps = _merge(self._table(centre), centre, steps.hull(0.0))
+        blocks = (slice(i, i + MANY_ROWS) for i in range(0, len(centre.lower), MANY_ROWS))
+        parts = [self.average(centre[block], steps[block], weight, pieces) for block in blocks]
+        return Span(*np.hstack([[part.lower, part.upper] for part in parts]))[rows]
 
     def averages(self, centre: Span, steps: Span, weight: Weight, pieces: int) -> Span:
         """The same with a column for each piece of the steps; an affine f has one column.
@@ -106,8 +109,10 @@ class Tabulated:
         table, fractions = self._table(centre + steps), np.arange(pieces + 1) / pieces
         lower, upper = [], []
         for reach in (steps.lower, steps.upper):
-            marks = centre[:, None] + Span.rounded(reach[:, None] * fractions)
-            stairs = table.over(marks[:, :-1].hull(marks[:, 1:]))
+            first, last = table.cells(centre[:, None] + Span.rounded(reach[:, None] * fractions))
+            stairs = table.between(
+                np.minimum(first[:, :-1], first[:, 1:]), np.maximum(last[:, :-1], last[:, 1:])
+            )
             lower.append(-_top_means(-stairs.lower, weight))
             upper.append(_top_means(stairs.upper, weight))
         return Span(np.hstack(lower), np.hstack(upper))
@@ -130,9 +135,9 @@ def _top_means(stairs: Floats, weight: Weight) -> Floats:
 
 def _merge(table: _Table, centre: Span, steps: Span) -> tuple[np.ndarray, Span, Span]:
     """Each row's group, and the hull of each group. Any grouping gives true enclosures."""
-    keys = np.searchsorted(table.edges, centre.lower) // 2
+    keys = np.searchsorted(table.edges[::4], centre.lower)
     for length in (-steps.lower, steps.upper, np.maximum(centre.radius, 1e-3 * steps.size)):
-        levels = np.nan_to_num(np.log(length) * 24).clip(-8000, 8000)
+        levels = np.nan_to_num(np.log(length) * 16).clip(-8000, 8000)
         keys = keys * 16384 + levels.astype(np.int64)
     groups, rows = np.unique(keys, return_inverse=True)
 
@@ -188,7 +193,11 @@ def _block(function: Tabulated, index: int) -> _Models:
         terms = Span(lower[0], upper[0])
         powers = (right - left) ** np.arange(_ORDER + 1.0) + TINY
         size, remainder = terms.size @ powers, terms.radius @ powers
-        if budget > 0 and not remainder <= _TOLERANCE * size + 1e-280 < np.inf:
+        if (
+            budget > 0
+            and left < (left + right) / 2 < right
+            and not remainder <= _TOLERANCE * size + 1e-280 < np.inf
+        ):
             waiting += [(left, (left + right) / 2), ((left + right) / 2, right)]
             budget -= 2
             continue
@@ -219,16 +228,21 @@ class _Table:
             runs.append(np.minimum(runs[-1], np.roll(runs[-1], -(2**level), axis=1)))
         self.lowest, self.highest = np.stack(runs, axis=1)
 
-    def over(self, x: Span) -> Span:
-        first, last = (np.searchsorted(self.edges, end, side="right") for end in (x.lower, x.upper))
-        last = np.maximum(first, last)
+    def cells(self, x: Span) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last fine cell that each interval meets."""
+        first = np.searchsorted(self.edges, x.lower, side="right")
+        last, longer = first.copy(), ~(x.upper < self.edges.take(first, mode="clip"))
+        last[longer] = np.searchsorted(self.edges, x.upper[longer], side="right")
+        return first, np.maximum(first, last)
+
+    def between(self, first: np.ndarray, last: np.ndarray) -> Span:
         level = np.frexp(last - first + 1)[1] - 1
         start = level * self.lowest.shape[1]
         left, right = start + first, start + last + 1 - (1 << level)
         lower, upper = (
             np.minimum(t.take(left), t.take(right)) for t in (self.lowest, self.highest)
         )
-        return Span(lower, -upper).unless(np.isnan(x.upper))
+        return Span(lower, -upper)
 
     def at(self, x: Span) -> Span:
         first, last = (

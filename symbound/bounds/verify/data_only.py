@@ -21,7 +21,7 @@ from symbound.errors import NotCertified
 from symbound.proofs.intervals import round_up
 from symbound.proofs.matrices import Frame, whitening
 from symbound.proofs.spans import Floats, Span
-from symbound.proofs.tables import Weight
+from symbound.proofs.tables import MANY_ROWS, Weight
 from symbound.proofs.taylor import precision
 
 _SCALES = range(-120, 121)  # component k of the prior gives η a mean square of 2ᵏ⁺¹
@@ -140,24 +140,23 @@ def uniform_geometry(local: Expansion, ball: float, basis: Floats) -> Geometry:
     if not (floor > 0 and weights.finite and local.likelihood.canonical):
         raise NotCertified("the Hessian is not bounded below on the set")
     reach = Span.of(frame.reach) / Span.of(floor).sqrt()
-    predictors, leverage = local.eta + local.ball(ball), weights.upper * frame.reach**2
+    predictors, n = local.eta + local.ball(ball), len(frame.rows)
+    count = 1 if n > MANY_ROWS else 12 if n > 2000 else 24
+    fractions = np.tile(np.arange(1, count + 1) / count, 2 if count > 1 else 1)
 
     def change(length: float) -> Span:
+        """x for each piece of the reach."""
         steps = Span.around(0.0, (reach * length).upper)
-        if not local.likelihood.natural.over(predictors + steps).finite:
-            return Span.of(np.full(len(leverage), np.inf))
         moves = steps * local.slope
-        skew = local.likelihood.cumulant.skew.average(natural, moves, Weight.FLAT)
-        return Span.of((moves * skew).size)
+        skew = local.likelihood.cumulant.skew.average(natural, moves, Weight.FLAT, pieces=4)
+        valid = np.isfinite(local.likelihood.natural.over(predictors + steps).size)
+        return Span.of((moves * skew).unless(~valid).size[:, None] * (fractions * (1 + 1e-12)))
 
     def departure(ratios: Span) -> Span:
-        # The whitened Σ vᵢaᵢaᵢᵀ is the identity, so Σ rᵢvᵢaᵢaᵢᵀ ≤ c + Σ (rᵢ − c)₊vᵢaᵢaᵢᵀ for any c.
-        typical = float(ratios.upper @ leverage / leverage.sum())
-        bounds = [
-            c + Span.of(frame.largest(((ratios - c).at_least(0.0) * weights).upper)) / floor
-            for c in (0.7 * typical, 1.3 * typical)
-        ]
-        return Span.of(np.minimum(*(bound.upper for bound in bounds)))
+        # The whitened Σ vᵢaᵢaᵢᵀ is the identity, so Σ rᵢvᵢaᵢaᵢᵀ = c + Σ (rᵢ − c)vᵢaᵢaᵢᵀ for any c.
+        c = -frame.smallest_by_angle(-ratios.upper * weights.lower[:, None])
+        rest = -frame.smallest_by_angle(-((Span.of(ratios.upper) - c) * weights[:, None]).upper)
+        return Span.of(rest).at_least(0.0) / floor + c
 
     def spread(tilt: float) -> float:
         x = change(tilt)

@@ -46,7 +46,9 @@ def restricted(local: Expansion, kept: np.ndarray, centre: Floats, basis: Floats
     rows = local.rows
     if not kept.all():
         rows = replace(rows, X=rows.X[kept], offset=rows.offset[kept], weights=rows.weights[kept])
-    return Expansion(local.likelihood, rows, centre, Frame(rows.X, basis), local.responses[kept])
+    return Expansion(
+        local.likelihood, rows, centre, Frame(rows.X, basis), local.responses[kept], True
+    )
 
 
 def tangent_end(

@@ -49,6 +49,7 @@ class Expansion:
     centre: Floats
     frame: Frame
     responses: Span | None = None
+    tiny_steps: bool = False  # then one range for each row is as good as pieces, and quicker
 
     @cached_property
     def eta(self) -> Span:
@@ -98,6 +99,8 @@ class Expansion:
     def averages(self, function: Tabulated, centre: Span, moves: Span, weight: Weight) -> Span:
         """Means of a function along the moves, piece by piece where δ is proportional to h."""
         n = len(self.rows.X)
+        if self.tiny_steps:
+            return function.over(centre + moves.hull(0.0))[:, None]
         if n > MANY_ROWS or not self.likelihood.canonical:
             return function.average(centre, moves, weight)[:, None]
         return function.averages(
