@@ -113,7 +113,7 @@ def _masses(
     if discrete and (high - low).is_number and high - low <= _FEW:
         yield sp.Add(*(base.subs(y, k) * sp.exp(v * k) for k in range(low, high + 1)))
     if not discrete and high - low != sp.oo:
-        # Poisson's integral: the weight (1 - x**2)**(order - 1/2) on [-1, 1] gives a Bessel function.
+        # Poisson's integral: the weight (1 - x**2)**(order - 1/2) on [-1, 1] gives Bessel's I.
         centre, radius = (low + high) / 2, (high - low) / 2
         order = (
             sp.cancel(base.diff(y) / base * (y - low) * (y - high) / (2 * y - 2 * centre))
@@ -121,9 +121,9 @@ def _masses(
         )
         if order.is_Integer:
             yield sp.exp(centre * v) * sp.besseli(order, radius * v) / v**order
-    if not discrete and domain.high.is_finite and (low, high) == (-sp.oo, sp.oo):
-        if not tidy(base * sp.cosh(domain.high * y), region.over(y, support)).has(y):
-            yield 1 / sp.cos(sp.pi * v / (2 * domain.high))  # the transform of a hyperbolic secant
+    on_line = not discrete and domain.high.is_finite and (low, high) == (-sp.oo, sp.oo)
+    if on_line and not tidy(base * sp.cosh(domain.high * y), region.over(y, support)).has(y):
+        yield 1 / sp.cos(sp.pi * v / (2 * domain.high))  # the transform of a hyperbolic secant
     positive = region.over(y, support).positive_symbols()
     t = sp.Dummy(integer=True, nonnegative=low.is_nonnegative) if discrete else positive.get(y, y)
     f, limits = (

@@ -72,6 +72,17 @@ def from_variance(variance: sp.Expr, means: Range | None, region: Region) -> Sid
     return Side(m, piece, natural, cumulant, m, variance)
 
 
+def require_convex(side: Side, region: Region) -> None:
+    """Let the prover look for a dip in the variance that is too narrow for any grid."""
+    from symbound.families.deciding import decide_positive
+
+    if witness := decide_positive(side.variance, side.variable, side.piece, region).witness:
+        raise InputError(
+            f"the family is not strictly convex on {side.piece.extent}: "
+            f"its variance {side.variance} is not positive at {show(witness)}"
+        )
+
+
 def _ranges(
     f: sp.Expr, x: sp.Symbol, stated: Range | None, region: Region, what: str
 ) -> list[Piece]:

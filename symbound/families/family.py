@@ -124,6 +124,11 @@ class Family:
         return tuple(name for name, _ in self.region.parameters)
 
     @property
+    def stated(self) -> Side:
+        """The side that the definition gives, whose formulas hold no inverse function."""
+        return self.by_mean if self.definition.kind == "variance" else self.by_natural
+
+    @property
     def cumulant(self) -> sp.Expr:
         """d(v)."""
         return self.by_natural.cumulant
@@ -288,6 +293,8 @@ def _derive(
     assumptions = region.assumptions
     if not definition.catalogued and definition.kind != "density":
         assumptions.append(f"Some distribution has the {definition.kind} function {to_text(expr)}.")
+    if not definition.catalogued:
+        derivation.require_convex(stated, region)
     sides = stated, stated.other(region)
     by_natural, by_mean = sides if stated.variable == v else sides[::-1]
     means = by_mean.piece.extent

@@ -15,7 +15,7 @@ from symbound.families.family import SECONDS, Family, as_family
 from symbound.families.link import Link
 from symbound.families.region import LINE, Region, between
 from symbound.families.solving import invert
-from symbound.families.symbols import eta, m, y
+from symbound.families.symbols import eta, m, v, y
 from symbound.families.tidy import factored, shortest, tidy
 from symbound.families.validity import Piece, pieces, show
 from symbound.symbolic.inverse import Inverse
@@ -151,13 +151,22 @@ class Formulas:
     @cached_property
     def predictor(self) -> sp.Expr | None:
         """eta as a function of the mean m; None if the link is not monotone."""
-        expr, side = self.link.expression, self._side
         if not self.link.catalogued and not self._is_monotone():
             return None
+        return self.link_inverse.xreplace({v: self.family.natural})
+
+    @cached_property
+    def link_values(self) -> Range:
+        """What a monotone link gives on the valid range: means, or natural parameters."""
+        with time_limit(SECONDS, f"finding the values of the link {self.link}"):
+            return image(self.link.expression, eta, self.valid, self.region)
+
+    @cached_property
+    def link_inverse(self) -> sp.Expr:
+        """eta as a function of what a monotone link gives, m or v."""
         with time_limit(SECONDS, f"inverting the link {self.link}"):
-            values = image(expr, eta, self.valid, self.region)
-            inverse = invert(expr, eta, self.valid, side.variable, values, self.region)
-        return inverse.xreplace({side.variable: m if side.variable == m else self.family.natural})
+            target = self._side.variable, self.link_values
+            return invert(self.link.expression, eta, self.valid, *target, self.region)
 
     @cached_property
     def _rate(self) -> Rate:
@@ -271,6 +280,21 @@ def _derive(family: Family, link: Link) -> Formulas:
                 f"whose {quantity} must lie in {bounds}{example}"
             )
         formulas = Formulas(family, link, found[0])
-        if not link.catalogued and formulas.slope == 0:
-            raise InputError(f"the link {link} is constant on {formulas.valid}")
+    if not link.catalogued:
+        _require_suitable(formulas, bounds)
     return formulas
+
+
+def _require_suitable(formulas: Formulas, bounds: Range) -> None:
+    """Let the prover look for a gap in the valid range that is too narrow for any grid."""
+    from symbound.families.deciding import decide_inside
+
+    link = formulas.link
+    if formulas.slope == 0:
+        raise InputError(f"the link {link} is constant on {formulas.valid}")
+    decision = decide_inside(link.expression, eta, formulas.piece, bounds, formulas.region)
+    if decision.witness:
+        raise InputError(
+            f"the link {link} has no value in {bounds} at {show(decision.witness)}: "
+            "state a domain that leaves this point out"
+        )

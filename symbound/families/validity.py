@@ -45,7 +45,7 @@ def pieces(
     """
     if f.has(*_ROUGH):
         raise InputError(f"{f} is not smooth: a model needs two derivatives")
-    margins = [f - bounds.low] * (bounds.low != -sp.oo) + [bounds.high - f] * (bounds.high != sp.oo)
+    margins = margins_of(f, bounds)
     cuts: list[sp.Expr] = []
     for guard in dict.fromkeys((*_guards(f, x), *margins)):
         for root in _zeros(guard, x, within, region):
@@ -66,6 +66,11 @@ def pieces(
     trial = region.points[0]
     left = [piece for piece in found if not piece.extent.high.xreplace(trial) > 0]
     return found[len(left) :] + left[::-1], cuts
+
+
+def margins_of(f: sp.Expr, bounds: Range) -> list[sp.Expr]:
+    """What must be positive for f to lie between the bounds."""
+    return [f - bounds.low] * (bounds.low != -sp.oo) + [bounds.high - f] * (bounds.high != sp.oo)
 
 
 def _fails(margin: sp.Expr, cell: Region) -> bool:
@@ -172,7 +177,7 @@ def violation(f: sp.Expr, x: sp.Symbol, extent: Range, region: Region) -> Point 
     found, cuts = pieces(f, x, extent, between(sp.S.Zero, sp.oo), region)
     if [piece.extent for piece in found] == [extent]:
         return None
-    negative = (point for point in _trials(x, extent, cuts, region) if value(f, point) < 0)
+    negative = (point for point in trial_points(x, extent, cuts, region) if value(f, point) < 0)
     return next(negative, None) or _first_edge(found, cuts, x, extent, region)
 
 
@@ -182,12 +187,14 @@ def whole_piece(f: sp.Expr, x: sp.Symbol, stated: Range, region: Region, what: s
     found, cuts = pieces(f, x, extent, LINE, region)
     if [piece.extent for piece in found] == [extent]:
         return found[0]
-    undefined = (p for p in _trials(x, extent, cuts, region) if not value(f, p).is_finite())
+    undefined = (p for p in trial_points(x, extent, cuts, region) if not value(f, p).is_finite())
     witness = next(undefined, None) or _first_edge(found, cuts, x, extent, region)
     raise InputError(f"{what} {f} is not real and smooth at {show(witness)}, inside {stated}")
 
 
-def _trials(x: sp.Symbol, extent: Range, cuts: list[sp.Expr], region: Region) -> Iterator[Point]:
+def trial_points(
+    x: sp.Symbol, extent: Range, cuts: list[sp.Expr], region: Region
+) -> Iterator[Point]:
     """Simple numbers of the range, then points between each two cuts."""
     if not (extent.low.free_symbols or extent.high.free_symbols):
         for number in map(sp.Rational, (1, -1, "1/2", "-1/2", 2, -2, "3/2", "-3/2", 3, -3)):
@@ -201,4 +208,6 @@ def _first_edge(
     found: list[Piece], cuts: list[sp.Expr], x: sp.Symbol, extent: Range, region: Region
 ) -> Point:
     edges = [end for p in found for end in (p.extent.low, p.extent.high) if end in cuts]
-    return {**region.points[0], x: edges[0]} if edges else next(_trials(x, extent, cuts, region))
+    return (
+        {**region.points[0], x: edges[0]} if edges else next(trial_points(x, extent, cuts, region))
+    )

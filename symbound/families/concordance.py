@@ -1,0 +1,215 @@
+"""How fast a family's variance can change, and the exponential moments that follow from it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy as sp
+
+from symbound.errors import InputError
+from symbound.families.condition import Condition
+from symbound.families.deciding import Decision, decide_all, decide_positive, value_at
+from symbound.families.derivation import Side
+from symbound.families.family import Family
+from symbound.families.ratios import DIGITS, Least, decide_fading, decimal, least, rounded, simple
+from symbound.families.region import Region, inside, value
+from symbound.families.symbols import m, v
+from symbound.families.tidy import tidy
+from symbound.families.validity import Piece
+from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.parser import Source, parse_expression, symbol
+from symbound.symbolic.ranges import Range
+
+n = symbol("n")  # the scale of a response in the paper's (3.5)
+_HALF = sp.S.Half
+Shape = tuple[int, sp.Rational]  # (b, a) stands for b + V**a
+
+
+@lru_cache(maxsize=256)
+def self_concordance(family: Family, power: Source | None = None) -> Condition:
+    """The least K with |d'''| <= K d'' (b + d''**a) on the whole domain; values K, a and b.
+
+    Without `power` the first form that has a constant is used: a = b = 0, which is generalised
+    self-concordance; a = 1/2, which is Nesterov and Nemirovski's; another a; then b = 1.
+    With it, a = `power` and b = 0.
+    """
+    shapes = [(0, sp.S.Zero)] if power is None else [(0, _rational(power, "the power"))]
+    if family.parameters:
+        return Condition(
+            "self-concordance",
+            _statement("K", shapes[0]),
+            "undecided",
+            "give each parameter a value",
+        )
+    side = family.by_natural if family.natural.has(Inverse) else family.by_mean
+    x, extent, V = side.variable, side.piece.extent, side.variance
+    skew = tidy(V.diff(x) if x == m else V.diff(x) / V, Region().over(x, extent))  # d'''/d''
+    if skew == 0:
+        return _proved(sp.S.Zero, shapes[0], "d''' = 0", Decision("proved"))
+    notes: list[Condition] = []
+    for shape in _shapes(side, skew) if power is None else shapes:
+        limit = shape[0] + V ** shape[1]
+        found = least(limit**2 / skew**2, x, extent)
+        if found and found.fading:
+            notes.append(_unbounded(shape, limit, skew, side, found) if not notes else notes[0])
+            continue
+        for K, exact in _constants(found):
+            claims = (
+                [K**2 * V - skew**2]
+                if shape == (0, _HALF)
+                else [K * limit - skew, K * limit + skew]
+            )
+            decision = decide_all(
+                decide_positive(claim, x, side.piece, Region(), False) for claim in claims
+            )
+            if decision.status == "proved":
+                detail = "K is the least constant" + (
+                    "" if exact else f", rounded up to {DIGITS} digits"
+                )
+                earlier = (
+                    f"; {note.statement} fails: {note.detail}"
+                    for note in notes[:1]
+                    if note.status == "refuted"
+                )
+                return _proved(K, shape, detail + "".join(earlier), decision)
+        return Condition(
+            "self-concordance", _statement("K", shape), "undecided", "no constant was proved"
+        )
+    return notes[0]
+
+
+def _shapes(side: Side, skew: sp.Expr) -> Iterator[Shape]:
+    yield from ((0, sp.S.Zero), (0, _HALF))
+    extent, powers = side.piece.extent, []
+    for at_high in (False, True):  # the power that fits where the variance is largest
+        infinite = (extent.high if at_high else extent.low) in (sp.oo, -sp.oo)
+        steps = (sp.Integer(10) ** (k if infinite else -k) for k in (12, 24))
+        near, far = (
+            {side.variable: inside(extent.low, extent.high, s, at_high != infinite)} for s in steps
+        )
+        rise, run = (abs(value(f, far) / value(f, near)).log() for f in (skew, side.variance))
+        if run > 0 and rise > 0 and (power := simple(float(rise / run))):
+            powers.append(power)
+    yield from ((0, power) for power in powers)
+    yield from ((1, power) for power in (_HALF, *powers, sp.S.One))
+
+
+def _constants(found: Least | None) -> Iterator[tuple[sp.Expr, bool]]:
+    """Values of K to try, and whether each would be exact."""
+    if found is not None and found.value > 0:
+        if square := simple(1 / found.value):
+            yield sp.sqrt(square), True
+        yield rounded(1 / math.sqrt(found.value), up=True), False
+
+
+def _statement(K: str, shape: Shape) -> str:
+    b, a = shape
+    right = f"d'' (1 + d''^({a}))" if b else f"d''^({1 + a})" if a else "d''"
+    return f"|d'''| <= {K} {right}"
+
+
+def _proved(K: sp.Expr, shape: Shape, detail: str, decision: Decision) -> Condition:
+    values = ("K", K), ("a", shape[1]), ("b", sp.Integer(shape[0]))
+    statement = _statement("K", shape) + f" with K = {decimal(K)}"
+    return Condition("self-concordance", statement, "proved", detail, values, (), decision.proofs)
+
+
+def _unbounded(shape: Shape, limit: sp.Expr, skew: sp.Expr, side: Side, found: Least) -> Condition:
+    x, statement = side.variable, _statement("K", shape)
+    decision = decide_fading(limit**2, skew**2, x, side.piece.extent, found)
+    ratio = float(value_at(abs(skew) / limit, {x: found.place}))
+    detail = f"the ratio is {ratio:.3g} at {x} = {decimal(found.place)}"
+    if decision.status != "proved":
+        return Condition(
+            "self-concordance", statement, "undecided", f"{detail}, and seems unbounded"
+        )
+    witness = ((str(x), found.place),)
+    return Condition(
+        "self-concordance",
+        statement,
+        "refuted",
+        f"{detail}, and is unbounded",
+        (),
+        witness,
+        decision.proofs,
+    )
+
+
+@lru_cache(maxsize=256)
+def exponential_moment(family: Family, factor: Source = 2) -> Condition:
+    """The pair of the paper's (3.5) and (4.5): n**2 = `factor` times the variance, and lambda1.
+
+    Values: `n` in the mean m (or in v, if V has no closed form), and `lambda1` in the symbol n.
+    Put h = 2 lambda/n. The left side is d(v + h) - d(v) - h d'(v), and self-concordance bounds it:
+    - if |d'''| <= K d''**(3/2), by (4/K**2)(-x - log(1 - x)) with x = K |h| sqrt(d'')/2;
+    - if |d'''| <= k d'' while d'' is below exp(x) times its value at v, by
+      d''(v)(exp(x) - 1 - x)/k**2 with x = k |h|, since d'' cannot pass that level before h does.
+    Either is at most factor d''(v) h**2/2 up to the x that `_reach` proves. And v + h is in the
+    domain, since d'' stays bounded on the way and is unbounded at a finite end.
+    """
+    c = _rational(factor, "the factor")
+    if c <= 1:
+        raise InputError(f"the factor of the variance must exceed 1, not {c}")
+    name, claim = "exponential moment", "log E exp(2 lambda (Y - m)/n) <= 2 lambda^2"
+    known = self_concordance(family)
+    if not known.holds:
+        return Condition(name, claim, "undecided", "it rests on a self-concordance constant")
+    pairs = (family.domain.low, family.means.low), (family.domain.high, family.means.high)
+    if any(natural.is_finite and mean.is_finite for natural, mean in pairs):
+        return Condition(name, claim, "undecided", "the domain ends where the mean is still finite")
+    K, a, b = (number for _, number in known.values)
+    variance = (
+        family.variance if family.variance_function.has(Inverse) else family.variance_function
+    )
+    if K == 0:
+        c, reach, decision = sp.S.One, sp.oo, Decision("proved")
+    elif (b, a) == (0, _HALF):
+        x, decision = _reach(-v - sp.log(1 - v), c, 1)
+        reach = _downward(x * sp.sqrt(c) / K)
+    else:
+        x, decision = _reach(sp.exp(v) - 1 - v, c, 50)
+        growth = rounded(float(value_at((sp.exp(x) / c) ** a, {}, 50)), up=True) if a else 1
+        reach = _downward(x / (2 * K)) * n / (b + growth * n ** (2 * a))
+    squared = "d''(v)" if variance.has(v) else "V(m)"
+    shown = (
+        reach
+        if reach == sp.oo
+        else reach.xreplace(
+            {
+                r: sp.Float(r, DIGITS)
+                for r in reach.atoms(sp.Rational)
+                if r.q > 16 and r not in {p.exp for p in reach.atoms(sp.Pow)}
+            }
+        )
+    )
+    statement = f"{claim} for |lambda| <= {shown}, with n^2 = {f'{c} ' if c != 1 else ''}{squared}"
+    detail = "the paper's (3.5) and (4.5), from self-concordance"
+    if (width := family.support.high - family.support.low).is_finite:
+        detail += f"; by Hoeffding's lemma n = {width / 2} serves for every lambda"
+    values = ("n", sp.sqrt(c * variance)), ("lambda1", reach)
+    return Condition(
+        name, statement, decision.status, detail, values, (), known.proofs + decision.proofs
+    )
+
+
+def _reach(remainder: sp.Expr, c: sp.Rational, high: float) -> tuple[sp.Rational, Decision]:
+    """Nearly the largest x with remainder <= c v**2/2 on (0, x), and the proof of that."""
+    margin, low = c * v**2 / 2 - remainder, 0.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if value(margin, {v: sp.Rational(middle)}) > 0 else (low, middle)
+    x = sp.Rational(f"{low * (1 - 1e-5):.6g}")
+    return x, decide_positive(margin, v, Piece(Range(0, x)), Region(), False)
+
+
+def _downward(number: sp.Expr) -> sp.Rational:
+    return rounded(float(value_at(number, {}, 50)), up=False)
+
+
+def _rational(source: Source, what: str) -> sp.Rational:
+    number = parse_expression(source)
+    if not (number.is_Rational and 0 <= number <= 1000):
+        raise InputError(f"{what} must be a rational number from 0 to 1000, not {number}")
+    return number

@@ -1,0 +1,86 @@
+"""Hand inequalities about a family or a link to the prover."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+from flint import arb
+
+from symbound.errors import InputError
+from symbound.families.condition import Status
+from symbound.families.region import Point, Region, SymbolicRange
+from symbound.families.validity import Piece, margins_of
+from symbound.proofs.enclosures import enclose_point
+from symbound.proofs.search import prove
+from symbound.proofs.verdict import Verdict
+from symbound.symbolic.parser import symbol, to_text
+from symbound.symbolic.ranges import Range
+
+SECONDS = 2.0  # for each claim
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The verdicts on a claim between the holes of its range, taken together."""
+
+    status: Status
+    proofs: tuple[Verdict, ...] = ()
+    witness: Point | None = None
+    reason: str = ""
+
+
+@lru_cache(maxsize=1024)
+def decide_positive(
+    expr: sp.Expr, x: sp.Symbol, piece: Piece, region: Region, strict: bool = True
+) -> Decision:
+    """Whether expr > 0, or >= 0 if not `strict`, on a piece; at a hole it means the limit."""
+    ranges = {name: extent for name, extent in region.parameters if expr.has(name)}
+    if any(isinstance(part, SymbolicRange) for part in piece.parts()):
+        return Decision("undecided", reason="the range has a free parameter: give it a value")
+    if strict and not all(not ranges and value_at(expr, {x: hole}) > 0 for hole in piece.holes):
+        return Decision("undecided", reason="its sign at a removable singularity did not show")
+    proofs = []
+    for part in piece.parts():
+        try:
+            verdict = prove(
+                f"{to_text(expr)} {'>' if strict else '>='} 0", {x: part, **ranges}, SECONDS
+            )
+        except InputError as error:
+            return Decision("undecided", reason=str(error))
+        if verdict.witness is not None:
+            witness = {symbol(name): place for name, place in verdict.witness.items()}
+            if not value_at(expr, witness) > 0:  # else it is a hole that was not known
+                return Decision("refuted", (verdict,), witness)
+        if not verdict:
+            return Decision("undecided", reason=verdict.reason)
+        proofs.append(verdict)
+    return Decision("proved", tuple(proofs))
+
+
+def decide_all(decisions: Iterable[Decision]) -> Decision:
+    """The conjunction. It stops at the first refutation."""
+    seen = []
+    for decision in decisions:
+        if decision.status == "refuted":
+            return decision
+        seen.append(decision)
+    proved = Decision("proved", tuple(proof for each in seen for proof in each.proofs))
+    return next((each for each in seen if each.status != "proved"), proved)
+
+
+def value_at(expr: sp.Expr, point: Point, bits: int = 20) -> arb:
+    """A rigorous Arb ball at an exact point."""
+    rational = {name: place for name, place in point.items() if place.is_Rational}
+    others = {name: place for name, place in point.items() if name not in rational}
+    return enclose_point(expr.xreplace(others), rational, bits)
+
+
+def decide_inside(
+    f: sp.Expr, x: sp.Symbol, piece: Piece, bounds: Range, region: Region
+) -> Decision:
+    """Whether f is defined on a piece, with its values strictly between the bounds."""
+    margins = margins_of(f, bounds) or [1 + sp.exp(f)]  # positive wherever f is defined
+    return decide_all(decide_positive(margin, x, piece, region) for margin in margins)

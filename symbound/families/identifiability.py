@@ -1,0 +1,171 @@
+"""The best constant with rate >= a**2 (eta - eta0)**2 on a range."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symbound.errors import InputError, TimeLimitError
+from symbound.families.condition import Condition
+from symbound.families.deciding import SECONDS, Decision, decide_positive
+from symbound.families.formulas import Formulas
+from symbound.families.ratios import Least, decide_fading, decimal, least, rounded, simple
+from symbound.families.region import Region, between, value
+from symbound.families.solving import Unsolved, candidates
+from symbound.families.symbols import eta, eta0, mu
+from symbound.families.tidy import tidy
+from symbound.families.validity import Piece
+from symbound.proofs.cells import enclose_cells
+from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.parser import Source, parse_expression, symbol
+from symbound.symbolic.ranges import Range
+from symbound.symbolic.timelimit import time_limit
+
+_NAME = "identifiability"
+_CELLS = 64  # on each side of eta0, where the prover cannot be used
+u = symbol("u")
+
+
+def identifiability(
+    formulas: Formulas, within: Any = None, mu: Source = "1/2", eta0: Source | None = None
+) -> Condition:
+    """The largest a**2 with rate(eta, eta0, mu) >= a**2 (eta - eta0)**2 for eta `within` a range.
+
+    The range defaults to the valid one, and eta0 to a simple number in it. The value `a2` is
+    proved, and `upper` is a value of the ratio, so the best constant lies between them.
+    """
+    power = parse_expression(mu)
+    if not (power.is_Rational and 0 < power < 1):
+        raise InputError(f"mu must be a rational number between 0 and 1, not {power}")
+    if formulas.parameters:
+        return Condition(
+            _NAME, "rate >= a^2 (eta - eta0)^2", "undecided", "give each parameter a value"
+        )
+    extent, valid = formulas.valid if within is None else Range.parse(within), formulas.valid
+    if extent.low < valid.low or extent.high > valid.high or extent.low == extent.high:
+        raise InputError(f"the range {extent} must be an interval within the valid eta, {valid}")
+    closed = (
+        extent.low_closed and extent.low != valid.low,
+        extent.high_closed and extent.high != valid.high,
+    )
+    return _identifiability(
+        formulas, Range(extent.low, extent.high, *closed), power, _target(formulas, extent, eta0)
+    )
+
+
+def _target(formulas: Formulas, extent: Range, stated: Source | None) -> sp.Expr:
+    if stated is not None:
+        target = parse_expression(stated)
+        if not (target.is_Rational and formulas.valid.low < target < formulas.valid.high):
+            raise InputError(f"eta0 must be a rational number in {formulas.valid}, not {target}")
+        return target
+    low, high = extent.low, extent.high
+    if low < 0 < high:  # 0, unless a formula is 0/0 there
+        places = (sp.S.Zero, *(sp.Rational(1, 2**k) for k in range(60) if 2.0**-k < high))
+        return next(x for x in places if value(formulas.cumulant, {eta: x}).is_finite())
+    if (high - low).is_finite:
+        middle = sp.Rational(float((low + high) / 2))
+        near = (middle.limit_denominator(10**k) for k in range(20))
+        return next(x for x in near if abs(x - middle) <= (high - low) / 100)
+    return sp.ceiling(low) + 1 if low.is_finite else sp.floor(high) - 1
+
+
+def near_target(formulas: Formulas, eta0: Source | None = None) -> Range:
+    """The eta within 1 of eta0, or within a smaller power of 2 that keeps clear of the ends."""
+    valid = formulas.valid
+    target, radius = _target(formulas, valid, eta0), sp.S.One
+    while not (valid.low < target - radius and target + radius < valid.high):
+        radius /= 2
+    return Range(target - radius, target + radius, True, True)
+
+
+@lru_cache(maxsize=256)
+def _identifiability(
+    f: Formulas, extent: Range, power: sp.Rational, target: sp.Rational
+) -> Condition:
+    scope = f"for eta in {extent}, at eta0 = {target} and mu = {power}"
+    statement = f"rate >= a^2 (eta - eta0)^2 {scope}"
+    steps = Range(extent.low - target, extent.high - target, extent.low_closed, extent.high_closed)
+    rate, hessian = (
+        part.xreplace({eta: target + u, eta0: target, mu: power})
+        for part in (f.rate, f.rate_hessian)
+    )
+    if rate.has(sp.nan, sp.zoo):
+        return Condition(
+            _NAME, statement, "undecided", "the formula is 0/0 at eta0: choose another"
+        )
+    if (twin := _twin(f, extent, target)) is not None:
+        detail = f"no a > 0 exists: g has the same value at eta = {twin}, so the rate is 0 there"
+        return Condition(_NAME, statement, "refuted", detail, (), (("eta", twin),))
+    found = least(rate / u**2, u, steps)
+    if found is None or (found.value <= 0 and not found.fading):
+        return Condition(_NAME, statement, "undecided", "the ratio could not be computed")
+    place = target + found.place
+    if found.fading:
+        decision = decide_fading(rate, u**2, u, steps, found)
+        detail = f"rate/(eta - eta0)^2 is {found.value:.3g} at eta = {decimal(place)}"
+        if decision.status != "proved":
+            return Condition(_NAME, statement, "undecided", f"{detail}, and seems to tend to 0")
+        detail = f"no a > 0 exists: {detail}, and tends to 0"
+        return Condition(
+            _NAME, statement, "refuted", detail, (), (("eta", place),), decision.proofs
+        )
+    constant, decision = _constant(rate, hessian, steps, found)
+    if decision.status != "proved":
+        detail = f"the least ratio seen is {found.value:.3g}, at eta = {float(place):.3g}"
+        return Condition(_NAME, statement, "undecided", detail)
+    upper = rounded(found.value, up=True)
+    exact = constant == simple(found.value)
+    detail = "a^2 is the best constant" if exact else f"the best constant is below {decimal(upper)}"
+    statement = f"rate >= a^2 (eta - eta0)^2 with a^2 = {decimal(constant)} {scope}"
+    values = ("a2", constant), ("upper", upper), ("eta0", target), ("mu", power)
+    return Condition(_NAME, statement, "proved", detail, values, (), decision.proofs)
+
+
+def _twin(f: Formulas, extent: Range, target: sp.Expr) -> sp.Expr | None:
+    """Another eta of the range with the same natural parameter."""
+    if f.predictor is None:
+        link = f.link.expression
+        level = link.xreplace({eta: target})
+        with suppress(Unsolved):
+            for root in candidates(link, eta, level):
+                other = root != target and root.is_extended_real and extent.low < root < extent.high
+                if other and tidy(link.xreplace({eta: root}) - level, Region()) == 0:
+                    return root
+    return None
+
+
+def _constant(
+    rate: sp.Expr, hessian: sp.Expr, steps: Range, found: Least
+) -> tuple[sp.Rational, Decision]:
+    """A proved constant: the exact one, a rounded one, or else one from enclosures on cells."""
+    decision = Decision("undecided")
+    piece = Piece(between(steps.low, steps.high), (sp.S.Zero,) * bool(steps.low < 0 < steps.high))
+    for constant in (
+        () if rate.has(Inverse) else (simple(found.value), rounded(found.value, up=False))
+    ):
+        if constant:
+            decision = decide_positive(rate - constant * u**2, u, piece, Region(), False)
+            if decision.status == "proved":
+                return constant, decision
+    if (steps.high - steps.low).is_finite:
+        with suppress(TimeLimitError), time_limit(2 * SECONDS, "enclosing the rate"):
+            if (
+                lowest := min(_on_cells(rate, hessian, end) for end in (steps.low, steps.high))
+            ) > 0:
+                return rounded(lowest, up=False), Decision("proved")
+    return sp.S.Zero, decision
+
+
+def _on_cells(rate: sp.Expr, hessian: sp.Expr, end: sp.Expr) -> float:
+    """A lower bound on rate/u**2 from 0 to `end`; by Taylor, half the least Hessian is one too."""
+    if end == 0:
+        return np.inf
+    outward = {u: sp.sign(end) * u}
+    edges = np.linspace(0, float(abs(end)) * (1 + 1e-12), _CELLS + 1)
+    direct, bend = (enclose_cells(e.xreplace(outward), u, edges)[0] for e in (rate / u**2, hessian))
+    return float(np.maximum(direct, np.minimum.accumulate(bend) / 2).min())

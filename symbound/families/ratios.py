@@ -1,0 +1,122 @@
+"""Look for the least value of a ratio. This only suggests: the prover confirms what it finds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import sympy as sp
+
+from symbound.families.deciding import Decision, decide_positive, value_at
+from symbound.families.region import Region, between, inside, value
+from symbound.families.validity import Piece
+from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.ranges import Range
+
+DIGITS = 4  # of a constant that has no simple exact value
+_TAIL = tuple(sp.Integer(10**k) for k in (2, 3, 4, 6, 9, 12, 24))
+_BODY = tuple(sp.Rational(3, 2) ** k * sp.Rational(64, 65) for k in range(-9, 11))
+_STEPS = (*(1 / step for step in _TAIL[::-1]), *_BODY, *_TAIL)
+
+
+@dataclass(frozen=True)
+class Least:
+    """The least value seen and its place; `fading` names an end towards which it tends to 0."""
+
+    value: float
+    place: sp.Expr
+    fading: int = 0  # -1 for the low end, 1 for the high end
+
+
+def least(ratio: sp.Expr, x: sp.Symbol, extent: Range) -> Least | None:
+    """Search a grid that reaches far towards both ends, and narrow in on its best point."""
+    low, high = extent.low, extent.high
+
+    def at(place: sp.Expr) -> float:
+        ball = (
+            value_at(ratio, {x: place}, 40) if ratio.has(Inverse) else value(ratio, {x: place}, 768)
+        )
+        return float(ball) if ball.is_finite() and ball.rel_accuracy_bits() >= 40 else math.nan
+
+    steps = _STEPS[4:-5:2] if ratio.has(Inverse) else _STEPS  # an inverse is slow
+    if (low, high) == (-sp.oo, sp.oo):
+        places = [*(-step for step in steps[::-1]), *steps]
+    else:
+        places = [inside(low, high, step) for step in steps][:: -1 if low == -sp.oo else 1]
+    seen = [(found, place) for place in places if not math.isnan(found := at(place))]
+    if len(seen) < 4:
+        return None
+    for side, tail in ((-1, seen[:4]), (1, seen[::-1][:4])):
+        closed = extent.high_closed if side == 1 else extent.low_closed
+        if not closed and tail[0][0] <= 0.8 * tail[1][0] <= 0.8 * tail[2][0]:
+            shown = next(
+                (
+                    pair
+                    for pair in (seen if side == 1 else seen[::-1])[len(seen) // 2 :]
+                    if pair[0] < 1e-6
+                ),
+                tail[0],
+            )
+            return Least(*shown, side)
+    seen += [(at(end), end) for end in (low, high) if end.is_finite and not math.isnan(at(end))]
+    seen.sort(key=lambda pair: float(pair[1]))
+    best = min(range(len(seen)), key=lambda k: seen[k][0])
+    if best in (0, len(seen) - 1):
+        return Least(*seen[best])
+    return _narrow(at, seen[best - 1][1], seen[best], seen[best + 1][1])
+
+
+def _narrow(
+    at: Callable[[sp.Expr], float], low: sp.Expr, best: tuple[float, sp.Expr], high: sp.Expr
+) -> Least:
+    for _ in range(24):
+        far = low if best[1] - low > high - best[1] else high
+        place = sp.Rational(float(best[1] + (far - best[1]) * 0.382))
+        if not low < place < high:
+            break
+        if (found := at(place)) < best[0]:
+            low, high = (low, best[1]) if far == low else (best[1], high)
+            best = found, place
+        else:
+            low, high = (place, high) if far == low else (low, place)
+    return Least(*best)
+
+
+def simple(number: float) -> sp.Rational | None:
+    """The fraction with a small denominator that the number seems to be."""
+    fraction = Fraction(number).limit_denominator(2000)
+    return sp.Rational(fraction) if abs(fraction - number) <= 1e-10 * number else None
+
+
+def rounded(number: float, up: bool) -> sp.Rational:
+    """A positive number to `DIGITS` digits, a little beyond it on the named side."""
+    unit = sp.Integer(10) ** (math.floor(math.log10(number)) + 1 - DIGITS)
+    count = number / float(unit)
+    return unit * (math.ceil(count + 0.05) if up else math.floor(count - 0.05))
+
+
+def decimal(number: sp.Expr) -> str:
+    """A constant as text: a short decimal where that is exact, and else as it is."""
+    if number.is_Rational and number.q > 16 and sp.Rational(f"{float(number):.6g}") == number:
+        return f"{float(number):.6g}"
+    return str(number)
+
+
+def decide_fading(
+    top: sp.Expr, bottom: sp.Expr, x: sp.Symbol, extent: Range, found: Least
+) -> Decision:
+    """Prove that top/bottom tends to 0, by a bound that does so from the witness to the end."""
+    end, start = (extent.high if found.fading == 1 else extent.low), found.place
+    small = (found.fading * (end - x) if end.is_finite else 1 / (found.fading * x)) ** sp.Rational(
+        1, 4
+    )
+    size = small.xreplace({x: start})
+    if not size.is_positive:
+        return Decision("undecided", reason="the ratio seems to tend to 0")
+    factor = rounded(max(2 * found.value / float(size), 1e-300), up=True)
+    tail = between(*((start, end) if found.fading == 1 else (end, start)))
+    return decide_positive(
+        sp.Max(factor, 1) * small * bottom - top, x, Piece(tail), Region(), False
+    )
