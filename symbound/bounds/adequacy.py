@@ -1,22 +1,22 @@
 """A test of the model against the data that holds its level on binary and sparse designs.
 
-The deviance is chi-square only when every row has large counts. A likelihood ratio against a
-fixed alternative needs no such thing: under the model its mean is 1, so by Markov's inequality it
-exceeds 1/p with probability at most p, and so does an average of such ratios. The average here
-runs over two kinds of alternative: rows that scatter more than the family allows about the same
-means, and a predictor that bends.
+The deviance compares the model with one that has a parameter for every row, and is chi-square
+only when every row has large counts. Each alternative here adds a single parameter, so its
+likelihood ratio has the usual tail however sparse the rows are. There are two kinds: rows that
+scatter more than the family allows about the same means, and a predictor that bends. Bonferroni's
+inequality joins them.
 
-The estimate stands in for the true coefficients. Both kinds of alternative are orthogonal to the
-score, so this matters only to second order, but it makes the p-value approximate, not certified.
+The coefficients are not refitted under an alternative, which can only weaken the evidence.
 """
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import log_ndtr
 
 from symbound.bounds.residuals import Residuals, residuals_at
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 REJECTION_LEVEL = 0.001
 _SHIFTS = (0.5, 1.0, 2.0, 4.0)  # of a scattered row's mean, in standard deviations of the row
-_BENDS = tuple(2.0 * 1.3**k for k in range(10))  # of the predictor, in standard errors
+_BENDS = tuple(1.4**k for k in range(-7, 3))  # of the predictor, in Newton steps
 _HALVINGS = 60
 
 
@@ -54,14 +54,19 @@ def adequacy(model: Model, design: Design, theta: np.ndarray, dispersion: float 
     """Test the model at `theta`, which attains or nearly attains the supremum of L."""
     with np.errstate(all="ignore"):
         rows = residuals_at(model, design, theta, dispersion)
-        scatter = _scatter_evidence(model, rows)
-        bend, term = _bend_evidence(model, rows)
-        p_value = float(np.exp(min(0.0, np.log(2) - np.logaddexp(scatter, bend))))
+        scatter = _scatter_test(model, rows)
+        bend, term = _bend_test(model, rows)
+    p_value = min(2 * math.exp(min(scatter, bend)), 1.0)
     ratio = rows.dispersion_ratio
-    if scatter < bend:
+    if bend < scatter:
         return Adequacy(p_value, "curvature", f"the residuals follow {term}", ratio)
     detail = f"the responses show overdispersion, with {ratio:.3g} times the variance it allows"
     return Adequacy(p_value, "overdispersion", detail, ratio)
+
+
+def _log_p_value(evidence: list[float], tests: int) -> float:
+    """For the greatest log-likelihood ratio of some one-sided tests of one parameter each."""
+    return math.log(tests) + float(log_ndtr(-math.sqrt(2 * max(0.0, *evidence))))
 
 
 def _log_ratios(model: Model, rows: Residuals, eta: np.ndarray) -> np.ndarray:
@@ -70,13 +75,13 @@ def _log_ratios(model: Model, rows: Residuals, eta: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(gain) | ~model.formulas.valid.contains(eta), -np.inf, gain)
 
 
-def _scatter_evidence(model: Model, rows: Residuals) -> float:
-    """The log of the mean likelihood ratio of models in which a share of the rows is scattered.
+def _scatter_test(model: Model, rows: Residuals) -> float:
+    """The log p-value against models in which some share of the rows is scattered.
 
     A scattered row's mean moves up or down at random, with odds that leave its expectation alone.
     A binary row is therefore unchanged, and its ratio is exactly 1.
     """
-    shares = 0.5 ** np.arange(int(np.log2(len(rows.y))) + 1)
+    shares = 0.5 ** np.arange(0, np.log2(len(rows.y)) + 0.1, 0.5 if len(rows.y) < 1000 else 1)
     mean = model.kernels.mean
     centre = mean(rows.eta)
     evidence = []
@@ -89,7 +94,7 @@ def _scatter_evidence(model: Model, rows: Residuals) -> float:
         ) - np.log1p(odds)
         gain = np.expm1(np.minimum(mixed[np.isfinite(odds) & (odds > 0)], 700.0))
         evidence += [np.log1p(share * gain).sum() for share in shares]
-    return float(logsumexp(evidence) - np.log(len(evidence)))
+    return _log_p_value(evidence, len(_SHIFTS))
 
 
 def _shifted(model: Model, rows: Residuals, shift: float) -> np.ndarray:
@@ -112,12 +117,8 @@ def _shifted(model: Model, rows: Residuals, shift: float) -> np.ndarray:
     return rows.eta + step
 
 
-def _bend_evidence(model: Model, rows: Residuals) -> tuple[float, str]:
-    """The log of the mean likelihood ratio of predictors with one more term, and the best term.
-
-    Only the term and sign with the largest score are evaluated. The rest count as zero in the
-    mean, which can only weaken the evidence.
-    """
+def _bend_test(model: Model, rows: Residuals) -> tuple[float, str]:
+    """The log p-value against predictors with one more term, and the term with the best score."""
     terms = [(rows.eta, 2, "the square of the predictor"), (rows.eta, 3, "the predictor's cube")]
     columns = zip(rows.design.X.T, rows.design.names, strict=True)
     terms += [(column, 2, f"the square of {name}") for column, name in columns]
@@ -132,9 +133,9 @@ def _bend_evidence(model: Model, rows: Residuals) -> tuple[float, str]:
         count += 1
         score = new @ rows.pearson / size
         if abs(score) > best:
-            best, direction, label = abs(score), np.sign(score) * new / size, text
+            best, direction, label = abs(score), score * new / size, text
     if direction is None:
-        return -np.inf, label
+        return 0.0, label
     step = np.where(rows.scale > 1e-8 * rows.scale.max(), direction / rows.scale, 0.0)
     evidence = [_log_ratios(model, rows, rows.eta + bend * step).sum() for bend in _BENDS]
-    return float(logsumexp(evidence) - np.log(2 * count * len(_BENDS))), label
+    return _log_p_value(evidence, 2 * count), label

@@ -72,15 +72,27 @@ def bootstrap_value(
     rng = np.random.default_rng(seed)
     leverage = np.einsum("ij,ij->i", rows.basis, rows.basis)
     absorbed = leverage * rows.dispersion_ratio
+    variances = rows.pearson**2 + absorbed
     whiten = _whitener(model, rows)
     if len(leverage) <= _REFIT_ROWS:
         roots = _refitted_roots(model, rows, theta, rng, replicates)
         roots += _gaussian_scores(rows, absorbed, rng, replicates) @ whiten
     else:
-        roots = _gaussian_scores(rows, rows.pearson**2 + absorbed, rng, replicates) @ whiten
+        roots = _gaussian_scores(rows, variances, rng, replicates) @ whiten
     quantile = np.partition(np.einsum("ij,ij->i", roots, roots), rank - 1)[rank - 1] / 2
-    freedom = rows.freedom * np.mean(leverage) ** 2 / np.mean(leverage**2)
+    freedom = _freedom(rows, leverage, variances)
     return float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
+
+
+def _freedom(rows: Residuals, leverage: np.ndarray, variances: np.ndarray) -> float:
+    """Satterthwaite's degrees of freedom for the score's total variance.
+
+    The lesser of what the leverages imply for Gaussian rows, and what the residuals show.
+    """
+    implied = rows.freedom * np.mean(leverage) ** 2 / np.mean(leverage**2)
+    total = leverage @ variances
+    scatter = np.sum((leverage * (variances - total / leverage.sum())) ** 2)
+    return max(min(implied, 2 * total**2 / scatter) if scatter > 0 else implied, 1.0)
 
 
 def _whitener(model: Model, rows: Residuals) -> np.ndarray:
