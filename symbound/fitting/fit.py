@@ -15,10 +15,11 @@ from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.density import full_loglik
 from symbound.fitting.prediction import linear_predictor
 from symbound.fitting.profile import level_ends
+from symbound.fitting.solver.boundary import at_boundary
 from symbound.fitting.solver.estimate import Estimate, converged_solution
 from symbound.fitting.solver.inputs import Design, as_dense, is_sparse
 from symbound.fitting.solver.problem import Problem, gram
-from symbound.fitting.solver.solve import at_boundary, maximise
+from symbound.fitting.solver.solve import maximise
 
 if TYPE_CHECKING:
     from symbound.families import Formulas
@@ -191,7 +192,7 @@ class Fit(Estimate, Displayed):
         """The deviance of the offset alone, with a fitted intercept if X has a constant column."""
         problem = self._problem
         ones = np.broadcast_to(1.0, (problem.n, int(self._has_intercept)))
-        found = maximise(replace(problem, X=ones, basis=None))
+        found = maximise(problem._replace(X=ones, basis=None))
         with np.errstate(all="ignore"):
             return math.nan if found.status == "failed" else found.problem.deviance(found.inner)
 
@@ -230,7 +231,7 @@ class Fit(Estimate, Displayed):
             inner = replace(found, theta=found.inner, basis=None)
             basis = np.eye(len(self.names)) if found.basis is None else found.basis
             with threads(self.design.X.size) as workers:
-                problem = replace(self._problem, workers=workers)
+                problem = self._problem._replace(workers=workers)
                 for side, sign in enumerate((-1, 1)):
                     ends = level_ends(problem, inner, sign * basis[~found.aliased], drop)
                     intervals[~found.aliased, side] = [sign * value for value, _ in ends]

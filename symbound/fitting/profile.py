@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +11,13 @@ from scipy.linalg import lapack
 
 from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
-from symbound.fitting.solver.basis import conditioned
+from symbound.fitting.solver.basis import conditioned, coordinates
 from symbound.fitting.solver.existence import Cone, free_sides
 from symbound.fitting.solver.inputs import Design, check_start, is_sparse
 from symbound.fitting.solver.newton import value_noise
 from symbound.fitting.solver.problem import Problem
-from symbound.fitting.solver.solve import Solution, coordinates, maximise
-from symbound.fitting.solver.starts import NoValidStart
+from symbound.fitting.solver.solve import Solution, maximise
+from symbound.fitting.solver.starts import NoValidStart, scoring_start, valid_point
 
 if TYPE_CHECKING:
     from symbound.families import Formulas
@@ -101,8 +100,15 @@ class _LevelSet:
         origin = top.inner
         if problem.X is not top.problem.X or problem.basis is not top.problem.basis:
             origin = coordinates(problem, metric, top.problem.times(top.inner))
-        self.origin = problem.evaluate(origin)
         self.least = problem.deviance(origin)
+        if top.escaped is not None:
+            # Come back from far away, where distances to the finite ends would be lost in rounding.
+            home = valid_point(problem, scoring_start(problem, metric, 1.0)[1]).theta
+            for _ in range(60):
+                if not problem.deviance(nearer := (origin + home) / 2) - self.least < drop / 4:
+                    break
+                origin = nearer
+        self.origin = problem.evaluate(origin)
         self.curved = top.status == "converged" and not lapack.dpotrf(self.origin.hessian)[1]
 
     def end(self, direction: np.ndarray) -> End:
@@ -164,7 +170,7 @@ class _LevelSet:
             anchor = np.zeros(problem.p)
             anchor[pivot] = (direction @ guess) / direction[pivot]
             try:
-                found = maximise(replace(rest, offset=problem.eta(anchor)), np.delete(guess, pivot))
+                found = maximise(rest._replace(offset=problem.eta(anchor)), np.delete(guess, pivot))
             except NoValidStart:
                 return math.inf
             if found.value == -math.inf:

@@ -1,7 +1,6 @@
 """The shortcuts for large problems never change the answer."""
 
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ def simulated(model, rng, n=20_000, p=6):
 
 def newton_error(model, X, y, fit, weights=1):
     """The next Newton step in standard errors, by QR on the whole design."""
-    root = np.sqrt(weights * model.kernels.information(fit.eta))
+    root = np.sqrt(weights * model.kernels.information(fit.eta)) + 1e-300
     Q = np.linalg.qr(X * root[:, None])[0]
     return np.linalg.norm(Q.T @ (weights * model.score(y, fit.eta) / root))
 
@@ -89,7 +88,7 @@ def test_layouts_and_threads_agree(rng, tmp_path):
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     for other in (np.asfortranarray(X), pd.DataFrame(X), X.astype(np.float32), mapped):
         assert_allclose(model.fit(other, y).coef, fit.coef, atol=1e-10)
-    assert_array_equal(maximise(replace(fit.solution.problem, workers=3)).theta, fit.coef)
+    assert_array_equal(maximise(fit.solution.problem._replace(workers=3)).theta, fit.coef)
 
 
 def test_a_large_x_is_not_copied_and_must_not_change(rng):

@@ -64,3 +64,11 @@ def test_each_end_comes_with_the_best_point_of_its_hyperplane(link, rng):
         gradient = X.T @ model.score(y, X @ theta)
         assert direction @ theta == pytest.approx(value, rel=1e-5)
         assert_allclose(gradient / np.linalg.norm(gradient), -direction / np.linalg.norm(direction))
+
+
+@pytest.mark.parametrize("link", ["logit", "cauchit"])
+def test_the_finite_end_under_complete_separation(link):
+    model, x = sb.Model("binomial", link), np.r_[-8:0, 1:9]
+    low, high = interval(model, x, x > 0, [1], 3)
+    assert model.loglik(x > 0, low * x).sum() == pytest.approx(-3, abs=1e-7)
+    assert high == np.inf

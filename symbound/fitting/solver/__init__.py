@@ -15,6 +15,7 @@ _MODULES = (
     "problem",
     "basis",
     "steps",
+    "boundary",
     "newton",
     "starts",
     "existence",

@@ -99,3 +99,9 @@ def inverse_gram(problem: Problem, weigh: Callable[[Problem], np.ndarray]) -> np
         R = triangle(problem, weigh)
     root, failed = lapack.dtrtri(R)
     return np.full_like(root, np.nan) if failed else root
+
+
+def coordinates(problem: Problem, metric: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The coefficients whose product with the design is nearest to `moves`."""
+    (moments,) = problem._replace(y=moves).total(lambda block: (block.y @ block.X,))
+    return np.linalg.solve(metric, moments / problem.n)

@@ -5,18 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.linalg.blas import dasum
 
+from symbound.fitting.solver.boundary import constrained_step, distances, overshoot
 from symbound.fitting.solver.likelihood import EPSILON
 from symbound.fitting.solver.problem import Point, Problem
-from symbound.fitting.solver.steps import (
-    Scales,
-    constrained_step,
-    distances,
-    modified_root,
-    newton_step,
-    overshoot,
-    saddle_step,
-)
+from symbound.fitting.solver.steps import Scales, modified_step, newton_step, saddle_step
 
 # Bounds on the squared length of the last step, in standard errors. That step is still taken, so
 # after a plain Newton step the error left is about this many standard errors.
@@ -44,7 +38,7 @@ def sampling_scale(point: Point, scales: Scales) -> float:
 
 def magnitude(problem: Problem, point: Point) -> float:
     """The curvature times eta squared; rounding eta moves the gain by EPSILON^2 times this."""
-    size = np.abs(point.hessian.diagonal()) @ point.theta**2
+    size = dasum(point.hessian.diagonal() * point.theta * point.theta)
     if problem.offset is not None:
         size += point.curvature * (problem.offset @ problem.offset) / problem.n
     return size
@@ -69,7 +63,7 @@ def _search(problem: Problem, point: Point, step: np.ndarray, gain: float) -> Po
     """A better point along the step, or None. Below the rounding of L, the slope decides."""
     length = 1.0
     while length > 1e-18:
-        trial = problem.evaluate(point.theta + length * step)
+        trial = problem.evaluate(point.theta + (step if length == 1 else length * step))
         rise = trial.value - point.value
         if rise > 1e-4 * length * gain:
             return trial
@@ -101,6 +95,28 @@ def _at_rounding(problem: Problem, point: Point, step: np.ndarray, gain: float) 
     return bool((fitted & (np.abs(after - before) <= 1e-13 * np.abs(before))).all())
 
 
+def _valid_step(
+    problem: Problem, point: Point, scales: Scales, patient: bool
+) -> tuple[np.ndarray, str]:
+    """A step that keeps eta valid, and its kind: "newton", "modified", "shortened" or "held"."""
+    step, kind = newton_step(point, scales), "newton"
+    if step is None:
+        step, kind = modified_step(point, scales), "modified"
+    if problem.likelihood.bounded:
+        room = distances(problem, point.theta)
+        if (excess := overshoot(problem, room, step).max()) > 1:
+            if patient:
+                return step / excess, "shortened"
+            return constrained_step(problem, point, scales, room), "held"
+    return step, kind
+
+
+def _leave_saddle(problem: Problem, point: Point, scales: Scales) -> Point | None:
+    away = saddle_step(point, scales)
+    trial = None if away is None else _search(problem, point, away, 0.0)
+    return trial if trial and trial.value > point.value + value_noise(problem, point) else None
+
+
 def climb(
     problem: Problem,
     scales: Scales,
@@ -110,44 +126,32 @@ def climb(
 ) -> Climb:
     """Ascend from a point of finite likelihood until no step, valid for every row, gains."""
     previous, shortened, idle, iteration = math.inf, 0, 0, 0
-    for iteration in range(1, limit + 1):  # noqa: B007
-        step = newton_step(point, scales)
-        plain, blocked = step is not None, False
-        if step is None:
-            root = modified_root(point, scales)
-            step = root @ (point.gradient @ root)
-        if problem.likelihood.bounded:
-            room = distances(problem, point.theta)
-            excess = overshoot(problem, room, step).max()
-            if blocked := excess > 1:
-                shortened += 1
-                if shortened > 2:
-                    step = constrained_step(problem, point, scales, room)
-                elif trial := _search(
-                    problem, point, step / excess, point.gradient @ step / excess
-                ):
-                    point = trial
-                    continue
-                else:
-                    continue
-        gain, scale = point.gradient @ step, sampling_scale(point, scales)
-        small = (tolerance if plain and not blocked else min(tolerance, STRICT_TOLERANCE)) * scale
-        settled = gain <= small or gain <= 4 * EPSILON**2 * magnitude(problem, point)
+    while iteration < limit and idle < _IDLE:
+        iteration += 1
+        # Most early steps that leave the range are merely too long, and need no constraints.
+        step, kind = _valid_step(problem, point, scales, patient=shortened < 2)
+        gain = float(point.gradient.dot(step))
+        if kind == "shortened":
+            point, shortened = _search(problem, point, step, gain) or point, shortened + 1
+            continue
+        scale = sampling_scale(point, scales)
+        settled = gain <= scale * (
+            tolerance if kind == "newton" else min(tolerance, STRICT_TOLERANCE)
+        )
+        settled = settled or gain <= 4 * EPSILON**2 * magnitude(problem, point)
         if not settled and gain > previous / 2:
             settled = gain <= NEWTON_TOLERANCE * scale or _at_rounding(problem, point, step, gain)
+        if settled and kind == "newton":
+            return Climb(point.theta + step, point.value + gain / 2, point, True, iteration)
         if settled:
-            away = None if plain or blocked else saddle_step(point, scales)
-            trial = None if away is None else _search(problem, point, away, 0.0)
-            if trial is None or trial.value <= point.value + value_noise(problem, point):
-                if blocked or not plain:
-                    return Climb(point.theta, point.value, point, True, iteration)
-                return Climb(point.theta + step, point.value + gain / 2, point, True, iteration)
-        elif (trial := _search(problem, point, step, gain)) is None:
-            break
-        elif iteration > 2 and not blocked and trial.gradient @ step > 0.3 * gain:
+            trial = _leave_saddle(problem, point, scales) if kind == "modified" else None
+        else:
+            trial = _search(problem, point, step, gain)
+        if trial is None:
+            return Climb(point.theta, point.value, point, settled, iteration)
+        if iteration > 2 and kind != "held" and trial.gradient.dot(step) > 0.3 * gain:
             trial = _extend(problem, trial, trial.theta - point.theta)
-        idle += gain > previous / 2 and trial.value <= point.value + value_noise(problem, point)
+        if gain > previous / 2 and trial.value <= point.value + value_noise(problem, point):
+            idle += 1
         point, previous = trial, gain
-        if idle == _IDLE:
-            break
     return Climb(point.theta, point.value, point, False, iteration)

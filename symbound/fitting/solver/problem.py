@@ -3,16 +3,18 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dasum, ddot
 
 from symbound.fitting.solver.inputs import Design, as_dense, is_constant, is_sparse
 from symbound.fitting.solver.likelihood import Likelihood
 
 _BLOCK_ENTRIES = 400_000
 _BLOCK_ROWS = 16_384
+_LEAST_ROWS = 512
+_FLOAT = np.dtype(float)
 
 
 class Point(NamedTuple):
@@ -31,18 +33,18 @@ class Point(NamedTuple):
 
 def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64) -> np.ndarray:
     """X' diag(weights) X in float64, perhaps from products of a lower precision."""
-    if is_sparse(X):
+    if not isinstance(X, np.ndarray):
         return (X.T @ (X if weights is None else X.multiply(weights[:, None]).tocsr())).toarray()
     if weights is None:
         return X.T @ X
-    if X.shape[1] > 12 and weights.min() >= 0:
-        scaled = np.multiply(X, np.sqrt(weights)[:, None], dtype=precision, casting="same_kind")
-        return (scaled.T @ scaled).astype(float, copy=False)
-    return (X.T * weights) @ X
+    if X.shape[1] <= 12 or not weights.min() >= 0:
+        return (X.T * weights).dot(X)
+    scaled = X.astype(precision)
+    scaled *= np.sqrt(weights).astype(precision)[:, None]
+    return (scaled.T @ scaled).astype(float, copy=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(NamedTuple):
     """Rows of positive weight. With a `basis`, the design is X @ basis, formed block by block."""
 
     likelihood: Likelihood
@@ -62,7 +64,7 @@ class Problem:
 
     @property
     def n(self) -> int:
-        return self.X.shape[0]
+        return len(self.y)
 
     @property
     def p(self) -> int:
@@ -76,25 +78,25 @@ class Problem:
 
     def plain(self) -> "Problem":
         """The same problem with its design as one float64 matrix."""
-        X = self.X if self.X.dtype == float else self.X.astype(float)
-        if self.basis is None:
-            return self if X is self.X else replace(self, X=X)
-        return replace(self, X=X @ self.basis, basis=None)
+        if self.basis is not None:
+            return self._replace(X=self.X @ self.basis, basis=None)
+        return self if self.X.dtype == _FLOAT else self._replace(X=self.X.astype(float))
 
     def in_basis(self, basis: Any) -> "Problem":
-        changed = replace(self, basis=basis if self.basis is None else self.basis @ basis)
+        changed = self._replace(basis=basis if self.basis is None else self.basis @ basis)
         return changed.plain() if self.n <= self._block_rows() else changed
 
     def _block_rows(self) -> int:
         if is_sparse(self.X) and (self.basis is None or is_sparse(self.basis)):
             return 4 * _BLOCK_ROWS
-        return min(_BLOCK_ROWS, max(512, _BLOCK_ENTRIES // max(1, self.X.shape[1])))
+        return min(_BLOCK_ROWS, max(_LEAST_ROWS, _BLOCK_ENTRIES // max(1, self.X.shape[1])))
 
     def total(self, part: Callable[["Problem"], tuple], add: Callable = np.add) -> tuple:
         """Fold `part` over the blocks, in an order that does not depend on the threads."""
-        size = self._block_rows()
-        if self.n <= size:
+        n = len(self.y)
+        if n <= _LEAST_ROWS or n <= (size := self._block_rows()):
             return part(self.plain())
+        size = math.ceil(n / (2 * math.ceil(n / size / 2)))
 
         def run(first: int) -> tuple:
             with np.errstate(all="ignore"):
@@ -106,8 +108,8 @@ class Problem:
                 sums = tuple(map(add, sums, more))
             return sums
 
-        firsts = range(0, self.n, size)
-        if self.workers == 1 or len(firsts) < 4:
+        firsts = range(0, n, size)
+        if self.workers == 1:
             return fold(map(run, firsts))
         with ThreadPoolExecutor(self.workers) as pool:
             return fold(pool.map(run, firsts))
@@ -140,8 +142,8 @@ class Problem:
             values, scores, curvatures = self.likelihood.terms(block.y, block.at(theta))
             if (w := block.weights) is not None:
                 values, scores, curvatures = values * w, scores * w, curvatures * w
-            sums = values @ values, scores @ scores, np.abs(curvatures).sum()
-            return values.sum(), scores @ block.X, gram(block.X, curvatures), *sums
+            sums = ddot(values, values), ddot(scores, scores), dasum(curvatures)
+            return np.add.reduce(values), scores @ block.X, gram(block.X, curvatures), *sums
 
         value, gradient, hessian, *sums = self.total(part)
         finite = math.isfinite(value + sums[1] + sums[2])

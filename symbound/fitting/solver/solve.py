@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from symbound.fitting.solver.basis import conditioned
+from symbound.fitting.solver.basis import conditioned, coordinates
+from symbound.fitting.solver.boundary import at_boundary, clear_of_rounding
 from symbound.fitting.solver.existence import (
     Escape,
     find_escape,
@@ -15,8 +16,10 @@ from symbound.fitting.solver.existence import (
 from symbound.fitting.solver.newton import STRICT_TOLERANCE, Climb, climb, is_firm, value_noise
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.shortcut import shortcut
-from symbound.fitting.solver.starts import first_ascent, highest
-from symbound.fitting.solver.steps import Scales, distances
+from symbound.fitting.solver.starts import first_ascent, highest, valid_point
+from symbound.fitting.solver.steps import Scales
+
+_PATIENCE = 25  # iterations after which the linear program is asked whether there is a maximiser
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,10 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
 
     def solution(status: str, inner: np.ndarray, value: float, iterations: int) -> Solution:
         theta = inner if columns is None else columns @ inner
+        if status in ("boundary", "separated") and problem.likelihood.bounded:
+            interior = valid_point(problem, scales).theta
+            interior = interior if columns is None else columns @ interior
+            theta = clear_of_rounding(original, theta, interior)
         return Solution(status, theta, float(value), iterations, problem, inner, columns, aliased)
 
     def separated(escape: Escape, inner: np.ndarray, value: float) -> Solution:
@@ -73,11 +80,14 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
         return solution("converged" if value > -math.inf else "failed", np.zeros(0), value, 0)
     if start is not None and columns is not None:
         start = coordinates(problem, metric, original.times(start))
-    stop, scales = first_ascent(problem, metric, start)
+    stop, scales = first_ascent(problem, metric, start, limit=_PATIENCE)
     concave = problem.likelihood.looks_concave
     easy = stop.converged and is_firm(stop.point.hessian, scales)
     if not easy and (escape := find_escape(problem, scales, stop)) is not None:
         return separated(escape, *_supremum_along(problem, metric, escape))
+    if not stop.converged:
+        more = climb(problem, scales, stop.point)
+        stop = more._replace(iterations=stop.iterations + more.iterations)
     if not (concave or (easy and near)):
         stop = highest(problem, scales, stop, start is not None)
         easy = stop.converged and is_firm(stop.point.hessian, scales)
@@ -91,12 +101,6 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
     return solution(status, stop.theta, stop.value, stop.iterations)
 
 
-def coordinates(problem: Problem, metric: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The coefficients whose product with the design is nearest to `moves`."""
-    (moments,) = replace(problem, y=moves).total(lambda block: (block.y @ block.X,))
-    return np.linalg.solve(metric, moments / problem.n)
-
-
 def _polish(problem: Problem, scales: Scales, stop: Climb) -> Climb:
     """Where L is nearly flat, a small gain can hide a long step: go on until eta stops moving."""
     if not stop.converged:
@@ -106,7 +110,8 @@ def _polish(problem: Problem, scales: Scales, stop: Climb) -> Climb:
         more = climb(problem, scales, point, tolerance) if point.value > -math.inf else stop
         if not more.converged or more.value < stop.value - value_noise(problem, stop.point):
             break
-        step, stop = more.theta - more.point.theta, more
+        step = more.theta - more.point.theta
+        stop = more._replace(iterations=stop.iterations + more.iterations)
         if step @ scales.metric @ step < (1e-9 * scales.reach) ** 2:
             break
     return stop
@@ -128,19 +133,3 @@ def _supremum_along(
         if gone.evaluate(far).value >= limit - 1e-11 * (1 + abs(limit + value)):
             break
     return far, value + limit
-
-
-def at_boundary(problem: Problem, theta: np.ndarray) -> np.ndarray:
-    """The rows whose eta has reached a finite end of its range, to which they are pulled."""
-    room = distances(problem, theta)
-    nearest = room.min(axis=0)
-    rows = nearest <= 1e-8 * max(nearest.max(), np.abs(problem.likelihood.middle))
-    if rows.any():
-        # A small eta is not enough: at an interior maximum, L falls on the way to the end.
-        near = problem.rows(rows)
-        toward = np.where(room[0, rows] < room[1, rows], -1, 1)
-        eta = near.eta(theta)
-        closer = eta + toward * nearest[rows] / 2
-        change = near.likelihood.deviance(near.y, closer) - near.likelihood.deviance(near.y, eta)
-        rows[rows] = (near.likelihood.pull(near.y) == toward) | (change <= 1e-9 * nearest[rows])
-    return rows

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from symbound.errors import InputError
+from symbound.fitting.solver.basis import coordinates
 from symbound.fitting.solver.inputs import as_dense
-from symbound.fitting.solver.likelihood import Likelihood
+from symbound.fitting.solver.likelihood import EPSILON, Likelihood
 from symbound.fitting.solver.newton import Climb, climb, is_firm
 from symbound.fitting.solver.problem import Point, Problem, gram
 from symbound.fitting.solver.steps import Scales
@@ -25,10 +26,10 @@ class NoValidStart(InputError):
 def central_mean(likelihood: Likelihood, y: np.ndarray) -> float:
     """A mean among the responses that the link can reach."""
     low, high, _ = likelihood.mean_range
-    centre = float(y.sum()) / y.size
+    centre = float(np.add.reduce(y, None)) / y.size
     if not low < centre < high:
         centre = float(np.clip(y, low, high).mean())
-    if not low < centre < high or likelihood.pull(np.array(centre)):
+    if not min(centre - low, high - centre) > 8 * EPSILON * abs(centre):
         centre = float(likelihood.mean(np.array([likelihood.middle]))[0])
     return centre
 
@@ -82,24 +83,30 @@ def first_point(problem: Problem, scales: Scales, theta: np.ndarray) -> Point:
     point = problem.evaluate(theta)
     if point.value > -math.inf:
         return point
-    likelihood = problem.likelihood
-    centre = central_mean(likelihood, problem.y)
-    level = guess_eta(likelihood, np.array([centre]), centre, 1.0)[0]
-    gaps = problem.total(lambda block: ((level - block.at(np.zeros(problem.p))) @ block.X,))[0]
-    anchor = problem.evaluate(np.linalg.solve(scales.metric, gaps / problem.n))
-    if anchor.value == -math.inf:
-        anchor = problem.evaluate(_interior(problem, scales, level))
-    if anchor.value == -math.inf:
-        low, high = likelihood.valid
-        raise NoValidStart(
-            f"no coefficients give every row a valid mean: the linear predictor must lie in "
-            f"({low:g}, {high:g}) and give a finite likelihood; check the offset and the intercept"
-        )
+    anchor = valid_point(problem, scales)
     for share in (0.8, 0.4):
         point = problem.evaluate(anchor.theta + share * (theta - anchor.theta))
         if point.value > anchor.value:
             return point
     return anchor
+
+
+def valid_point(problem: Problem, scales: Scales) -> Point:
+    """A point well inside the valid range: if possible the one whose eta is nearest to constant."""
+    likelihood = problem.likelihood
+    centre = central_mean(likelihood, problem.y)
+    level = guess_eta(likelihood, np.array([centre]), centre, 1.0)[0]
+    gaps = level - problem.eta(np.zeros(problem.p))
+    point = problem.evaluate(coordinates(problem, scales.metric, gaps))
+    if point.value == -math.inf:
+        point = problem.evaluate(_interior(problem, scales, level))
+    if point.value == -math.inf:
+        low, high = likelihood.valid
+        raise NoValidStart(
+            f"no coefficients give every row a valid mean: the linear predictor must lie in "
+            f"({low:g}, {high:g}) and give a finite likelihood; check the offset and the intercept"
+        )
+    return point
 
 
 def _interior(problem: Problem, scales: Scales, level: float) -> np.ndarray:
