@@ -10,11 +10,11 @@ import sympy as sp
 
 from symbound.errors import InputError
 from symbound.families.condition import Condition
-from symbound.families.deciding import Decision, decide_all, decide_positive, value_at
+from symbound.families.deciding import Decision, decide_all, decide_positive
 from symbound.families.derivation import Side
 from symbound.families.family import Family
 from symbound.families.ratios import DIGITS, Least, decide_fading, decimal, least, rounded, simple
-from symbound.families.region import Region, inside, value
+from symbound.families.region import Region, inside, value, value_at
 from symbound.families.symbols import m, v
 from symbound.families.tidy import tidy
 from symbound.families.validity import Piece
@@ -23,7 +23,7 @@ from symbound.symbolic.parser import Source, parse_expression, symbol
 from symbound.symbolic.ranges import Range
 
 n = symbol("n")  # the scale of a response in the paper's (3.5)
-_HALF = sp.S.Half
+_NAME, _HALF = "self-concordance", sp.S.Half
 Shape = tuple[int, sp.Rational]  # (b, a) stands for b + V**a
 
 
@@ -38,8 +38,8 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
     shapes = [(0, sp.S.Zero)] if power is None else [(0, _rational(power, "the power"))]
     if family.parameters:
         return Condition(
-            "self-concordance",
-            _statement("K", shapes[0]),
+            _NAME,
+            _statement(shapes[0]),
             "undecided",
             "give each parameter a value",
         )
@@ -52,32 +52,32 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
     for shape in _shapes(side, skew) if power is None else shapes:
         limit = shape[0] + V ** shape[1]
         found = least(limit**2 / skew**2, x, extent)
-        if found and found.fading:
-            notes.append(_unbounded(shape, limit, skew, side, found) if not notes else notes[0])
+        if found and found[0].fading:
+            notes = notes or [_unbounded(shape, limit, skew, side, found[0])]
             continue
-        for K, exact in _constants(found):
-            claims = (
-                [K**2 * V - skew**2]
-                if shape == (0, _HALF)
-                else [K * limit - skew, K * limit + skew]
-            )
-            decision = decide_all(
-                decide_positive(claim, x, side.piece, Region(), False) for claim in claims
-            )
+        for K, digits in _constants(found):
+            decision = _decide(K, shape, skew, side)
             if decision.status == "proved":
-                detail = "K is the least constant" + (
-                    "" if exact else f", rounded up to {DIGITS} digits"
-                )
-                earlier = (
-                    f"; {note.statement} fails: {note.detail}"
-                    for note in notes[:1]
-                    if note.status == "refuted"
-                )
-                return _proved(K, shape, detail + "".join(earlier), decision)
-        return Condition(
-            "self-concordance", _statement("K", shape), "undecided", "no constant was proved"
-        )
+                detail = f"K is the least constant, to {digits} digits"
+                if notes and notes[0].status == "refuted":
+                    detail += f"; no K gives {notes[0].statement}: {notes[0].detail}"
+                return _proved(K, shape, detail, decision)
+        seen = f"the largest ratio seen is {found[0].value ** -0.5:.4g}" if found else ""
+        return Condition(_NAME, _statement(shape), "undecided", seen)
     return notes[0]
+
+
+def _decide(K: sp.Expr, shape: Shape, skew: sp.Expr, side: Side) -> Decision:
+    x, V, extent = side.variable, side.variance, side.piece.extent
+    if shape == (0, _HALF):
+        claims = [K**2 * V - skew**2]
+    else:
+        weight, third = (1, skew) if x == m else (V, V.diff(x))
+        claims = [K * weight * (shape[0] + V ** shape[1]) + sign * third for sign in (1, -1)]
+    # The tails yield to other rules than the middle, so a transcendental claim is cut in parts.
+    cuts = {sp.Integer(cut) for cut in (-8, 0, 8) if x == v and extent.low < cut < extent.high}
+    piece = Piece(extent, tuple(sorted(cuts.union(side.piece.holes))))
+    return decide_all(decide_positive(claim, x, piece, Region(), False) for claim in claims)
 
 
 def _shapes(side: Side, skew: sp.Expr) -> Iterator[Shape]:
@@ -96,38 +96,36 @@ def _shapes(side: Side, skew: sp.Expr) -> Iterator[Shape]:
     yield from ((1, power) for power in (_HALF, *powers, sp.S.One))
 
 
-def _constants(found: Least | None) -> Iterator[tuple[sp.Expr, bool]]:
-    """Values of K to try, and whether each would be exact."""
-    if found is not None and found.value > 0:
-        if square := simple(1 / found.value):
-            yield sp.sqrt(square), True
-        yield rounded(1 / math.sqrt(found.value), up=True), False
+def _constants(found: list[Least]) -> Iterator[tuple[sp.Expr, int]]:
+    """Values of K to try, each with the digits to which a value of the ratio matches it."""
+    if found and found[0].value > 0:
+        if square := simple(1 / found[0].value):
+            yield sp.sqrt(square), 9
+        yield rounded(1 / math.sqrt(found[0].value), up=True), DIGITS - 1
 
 
-def _statement(K: str, shape: Shape) -> str:
+def _statement(shape: Shape) -> str:
     b, a = shape
     right = f"d'' (1 + d''^({a}))" if b else f"d''^({1 + a})" if a else "d''"
-    return f"|d'''| <= {K} {right}"
+    return f"|d'''| <= K {right}"
 
 
 def _proved(K: sp.Expr, shape: Shape, detail: str, decision: Decision) -> Condition:
     values = ("K", K), ("a", shape[1]), ("b", sp.Integer(shape[0]))
-    statement = _statement("K", shape) + f" with K = {decimal(K)}"
-    return Condition("self-concordance", statement, "proved", detail, values, (), decision.proofs)
+    statement = _statement(shape) + f" with K = {decimal(K)}"
+    return Condition(_NAME, statement, "proved", detail, values, (), decision.proofs)
 
 
 def _unbounded(shape: Shape, limit: sp.Expr, skew: sp.Expr, side: Side, found: Least) -> Condition:
-    x, statement = side.variable, _statement("K", shape)
+    x, statement = side.variable, _statement(shape)
     decision = decide_fading(limit**2, skew**2, x, side.piece.extent, found)
     ratio = float(value_at(abs(skew) / limit, {x: found.place}))
     detail = f"the ratio is {ratio:.3g} at {x} = {decimal(found.place)}"
     if decision.status != "proved":
-        return Condition(
-            "self-concordance", statement, "undecided", f"{detail}, and seems unbounded"
-        )
+        return Condition(_NAME, statement, "undecided", f"{detail}, and seems unbounded")
     witness = ((str(x), found.place),)
     return Condition(
-        "self-concordance",
+        _NAME,
         statement,
         "refuted",
         f"{detail}, and is unbounded",
@@ -171,20 +169,12 @@ def exponential_moment(family: Family, factor: Source = 2) -> Condition:
     else:
         x, decision = _reach(sp.exp(v) - 1 - v, c, 50)
         growth = rounded(float(value_at((sp.exp(x) / c) ** a, {}, 50)), up=True) if a else 1
-        reach = _downward(x / (2 * K)) * n / (b + growth * n ** (2 * a))
+        shrink = (1, 1 + growth * n ** (2 * a)) if b else (growth, n ** (2 * a))
+        reach = _downward(x / (2 * K * shrink[0])) * n / shrink[1]
     squared = "d''(v)" if variance.has(v) else "V(m)"
-    shown = (
-        reach
-        if reach == sp.oo
-        else reach.xreplace(
-            {
-                r: sp.Float(r, DIGITS)
-                for r in reach.atoms(sp.Rational)
-                if r.q > 16 and r not in {p.exp for p in reach.atoms(sp.Pow)}
-            }
-        )
+    statement = (
+        f"{claim} for |lambda| <= {decimal(reach)}, with n^2 = {f'{c} ' if c != 1 else ''}{squared}"
     )
-    statement = f"{claim} for |lambda| <= {shown}, with n^2 = {f'{c} ' if c != 1 else ''}{squared}"
     detail = "the paper's (3.5) and (4.5), from self-concordance"
     if (width := family.support.high - family.support.low).is_finite:
         detail += f"; by Hoeffding's lemma n = {width / 2} serves for every lambda"

@@ -15,12 +15,11 @@ from symbound.families.deciding import (
     decide_all,
     decide_inside,
     decide_positive,
-    value_at,
 )
 from symbound.families.family import Family
 from symbound.families.formulas import Formulas
 from symbound.families.identifiability import identifiability, near_target
-from symbound.families.region import Point
+from symbound.families.region import Point, value_at
 from symbound.families.symbols import eta, y
 from symbound.families.tidy import tidy
 from symbound.families.validity import Piece, show, trial_points
@@ -80,6 +79,8 @@ def concavity(formulas: Formulas) -> Condition:
     """
     support = formulas.family.support
     statement = f"loglik is concave for eta in {formulas.valid} and y in {support}"
+    if formulas.canonical is not None and formulas.family.entry is not None:
+        return Condition("concavity", statement, "proved", "g is affine and d is convex")
     if formulas.canonical is not None:
         convex = convexity(formulas.family)
         detail = "g is affine and d is convex" if convex.holds else convex.detail

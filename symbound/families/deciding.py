@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import sympy as sp
-from flint import arb
 
 from symbound.errors import InputError
 from symbound.families.condition import Status
-from symbound.families.region import Point, Region, SymbolicRange
+from symbound.families.region import Point, Region, SymbolicRange, value_at
 from symbound.families.validity import Piece, margins_of
-from symbound.proofs.enclosures import enclose_point
-from symbound.proofs.search import prove
-from symbound.proofs.verdict import Verdict
 from symbound.symbolic.parser import symbol, to_text
 from symbound.symbolic.ranges import Range
 
-SECONDS = 2.0  # for each claim
+if TYPE_CHECKING:
+    from symbound.proofs.verdict import Verdict
+
+SECONDS = 3.0  # for each claim
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ def decide_positive(
     expr: sp.Expr, x: sp.Symbol, piece: Piece, region: Region, strict: bool = True
 ) -> Decision:
     """Whether expr > 0, or >= 0 if not `strict`, on a piece; at a hole it means the limit."""
+    from symbound.proofs.search import prove  # a named model may never need it
+
     ranges = {name: extent for name, extent in region.parameters if expr.has(name)}
     if any(isinstance(part, SymbolicRange) for part in piece.parts()):
         return Decision("undecided", reason="the range has a free parameter: give it a value")
@@ -61,21 +63,13 @@ def decide_positive(
 
 
 def decide_all(decisions: Iterable[Decision]) -> Decision:
-    """The conjunction. It stops at the first refutation."""
-    seen = []
+    """The conjunction. It stops at the first part that is not proved."""
+    proofs: list[Verdict] = []
     for decision in decisions:
-        if decision.status == "refuted":
+        if decision.status != "proved":
             return decision
-        seen.append(decision)
-    proved = Decision("proved", tuple(proof for each in seen for proof in each.proofs))
-    return next((each for each in seen if each.status != "proved"), proved)
-
-
-def value_at(expr: sp.Expr, point: Point, bits: int = 20) -> arb:
-    """A rigorous Arb ball at an exact point."""
-    rational = {name: place for name, place in point.items() if place.is_Rational}
-    others = {name: place for name, place in point.items() if name not in rational}
-    return enclose_point(expr.xreplace(others), rational, bits)
+        proofs += decision.proofs
+    return Decision("proved", tuple(proofs))
 
 
 def decide_inside(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
 _NAME = "identifiability"
-_CELLS = 64  # on each side of eta0, where the prover cannot be used
+_CELLS = 32  # on each side of eta0, where the prover cannot be used
 u = symbol("u")
 
 
@@ -90,10 +91,7 @@ def _identifiability(
     scope = f"for eta in {extent}, at eta0 = {target} and mu = {power}"
     statement = f"rate >= a^2 (eta - eta0)^2 {scope}"
     steps = Range(extent.low - target, extent.high - target, extent.low_closed, extent.high_closed)
-    rate, hessian = (
-        part.xreplace({eta: target + u, eta0: target, mu: power})
-        for part in (f.rate, f.rate_hessian)
-    )
+    rate = f.rate.xreplace({eta: target + u, eta0: target, mu: power})
     if rate.has(sp.nan, sp.zoo):
         return Condition(
             _NAME, statement, "undecided", "the formula is 0/0 at eta0: choose another"
@@ -101,29 +99,57 @@ def _identifiability(
     if (twin := _twin(f, extent, target)) is not None:
         detail = f"no a > 0 exists: g has the same value at eta = {twin}, so the rate is 0 there"
         return Condition(_NAME, statement, "refuted", detail, (), (("eta", twin),))
-    found = least(rate / u**2, u, steps)
-    if found is None or (found.value <= 0 and not found.fading):
+    seen = least(rate / u**2, u, steps)
+    if seen and seen[0].fading:
+        return _without_constant(statement, f, power, target, steps, seen)
+    if not seen or seen[0].value <= 0:
         return Condition(_NAME, statement, "undecided", "the ratio could not be computed")
-    place = target + found.place
-    if found.fading:
-        decision = decide_fading(rate, u**2, u, steps, found)
-        detail = f"rate/(eta - eta0)^2 is {found.value:.3g} at eta = {decimal(place)}"
-        if decision.status != "proved":
-            return Condition(_NAME, statement, "undecided", f"{detail}, and seems to tend to 0")
-        detail = f"no a > 0 exists: {detail}, and tends to 0"
-        return Condition(
-            _NAME, statement, "refuted", detail, (), (("eta", place),), decision.proofs
-        )
-    constant, decision = _constant(rate, hessian, steps, found)
+    found, place = seen[0], target + seen[0].place
+    constant, decision = _by_proof(rate, steps, found)
+    if decision.status != "proved" and (steps.high - steps.low).is_finite:
+        with suppress(TimeLimitError), time_limit(2 * SECONDS, "enclosing the rate"):
+            lowest = min(_on_cells(f, power, target, end) for end in (steps.low, steps.high))
+            if lowest > 0:
+                constant, decision = rounded(lowest, up=False), Decision("proved")
     if decision.status != "proved":
         detail = f"the least ratio seen is {found.value:.3g}, at eta = {float(place):.3g}"
         return Condition(_NAME, statement, "undecided", detail)
     upper = rounded(found.value, up=True)
     exact = constant == simple(found.value)
-    detail = "a^2 is the best constant" if exact else f"the best constant is below {decimal(upper)}"
+    detail = (
+        "a^2 is the best constant, to 9 digits"
+        if exact
+        else f"the best constant is below {decimal(upper)}"
+    )
     statement = f"rate >= a^2 (eta - eta0)^2 with a^2 = {decimal(constant)} {scope}"
     values = ("a2", constant), ("upper", upper), ("eta0", target), ("mu", power)
     return Condition(_NAME, statement, "proved", detail, values, (), decision.proofs)
+
+
+def _without_constant(
+    statement: str,
+    f: Formulas,
+    power: sp.Rational,
+    target: sp.Rational,
+    steps: Range,
+    ends: list[Least],
+) -> Condition:
+    """Prove that rate/u**2 tends to 0 at an end.
+
+    d lies above its tangent at g0, so the rate is at most mu times the Kullback-Leibler divergence
+    of eta from eta0; that is simpler, and is tried first.
+    """
+    g0, d0, mean0 = (part.xreplace({eta: target}) for part in (f.natural, f.cumulant, f.mean))
+    divergence = f.cumulant - d0 - mean0 * (f.natural - g0)
+    for top, found in product((divergence, f.rate), ends):
+        top = top.xreplace({eta: target + u, eta0: target, mu: power})
+        decision, place = decide_fading(top, u**2, u, steps, found), target + found.place
+        detail = f"rate/(eta - eta0)^2 is {found.value:.3g} at eta = {decimal(place)}"
+        if decision.status == "proved":
+            detail = f"no a > 0 exists: {detail}, and tends to 0"
+            witness = (("eta", place),)
+            return Condition(_NAME, statement, "refuted", detail, (), witness, decision.proofs)
+    return Condition(_NAME, statement, "undecided", f"{detail}, and seems to tend to 0")
 
 
 def _twin(f: Formulas, extent: Range, target: sp.Expr) -> sp.Expr | None:
@@ -139,10 +165,8 @@ def _twin(f: Formulas, extent: Range, target: sp.Expr) -> sp.Expr | None:
     return None
 
 
-def _constant(
-    rate: sp.Expr, hessian: sp.Expr, steps: Range, found: Least
-) -> tuple[sp.Rational, Decision]:
-    """A proved constant: the exact one, a rounded one, or else one from enclosures on cells."""
+def _by_proof(rate: sp.Expr, steps: Range, found: Least) -> tuple[sp.Rational, Decision]:
+    """The exact constant, or else a rounded one, with the prover's verdict."""
     decision = Decision("undecided")
     piece = Piece(between(steps.low, steps.high), (sp.S.Zero,) * bool(steps.low < 0 < steps.high))
     for constant in (
@@ -152,20 +176,26 @@ def _constant(
             decision = decide_positive(rate - constant * u**2, u, piece, Region(), False)
             if decision.status == "proved":
                 return constant, decision
-    if (steps.high - steps.low).is_finite:
-        with suppress(TimeLimitError), time_limit(2 * SECONDS, "enclosing the rate"):
-            if (
-                lowest := min(_on_cells(rate, hessian, end) for end in (steps.low, steps.high))
-            ) > 0:
-                return rounded(lowest, up=False), Decision("proved")
     return sp.S.Zero, decision
 
 
-def _on_cells(rate: sp.Expr, hessian: sp.Expr, end: sp.Expr) -> float:
-    """A lower bound on rate/u**2 from 0 to `end`; by Taylor, half the least Hessian is one too."""
+def _on_cells(f: Formulas, power: sp.Rational, target: sp.Rational, end: sp.Expr) -> float:
+    """A lower bound on rate/u**2 from 0 to `end`, up to a rounding error that the caller covers.
+
+    By Taylor's theorem it is at least half the least Hessian so far, and at least
+    mu (1 - mu)/2 times the least d'' and the least g'**2. That spares an inverse within an inverse.
+    """
     if end == 0:
         return np.inf
-    outward = {u: sp.sign(end) * u}
     edges = np.linspace(0, float(abs(end)) * (1 + 1e-12), _CELLS + 1)
-    direct, bend = (enclose_cells(e.xreplace(outward), u, edges)[0] for e in (rate / u**2, hessian))
-    return float(np.maximum(direct, np.minimum.accumulate(bend) / 2).min())
+    place = {eta: target + sp.sign(end) * u, eta0: target, mu: power}
+
+    def lower(expr: sp.Expr) -> np.ndarray:
+        return enclose_cells(expr.xreplace(place), u, edges)[0]
+
+    if f.natural.has(Inverse):  # g' is the slope of the mean over the variance
+        low, high = enclose_cells(f.variance.xreplace(place), u, edges)
+        slopes = np.maximum(lower(f.mean.diff(eta) ** 2), 0) / high**2
+        return float(power * (1 - power) / 2) * max(low.min(), 0) * slopes.min()
+    bends = np.minimum.accumulate(lower(f.rate_hessian))
+    return float(np.maximum(lower(f.rate / u**2), bends / 2).min())

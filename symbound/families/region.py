@@ -172,11 +172,27 @@ def value(expr: sp.Expr, point: Point, bits: int = BITS) -> arb:
             return abs(visit(node.args[0]))
         if len(node.args) == 1 and hasattr(arb, name := _ARB_NAMES.get(name, name)):
             return getattr(visit(node.args[0]), name)()
-        number = node.subs(point).evalf(40)
-        return arb(str(number)) * arb(1, 1e-35) if number.is_Float or number == 0 else arb.nan()
+        return _by_enclosure(node, point)
 
     with ctx.workprec(bits):
         return visit(expr)
+
+
+def _by_enclosure(node: sp.Expr, point: Point) -> arb:
+    """The rarer functions, at a precision that the prover's enclosures choose."""
+    try:
+        return value_at(node, point, 100)
+    except InputError:
+        return arb.nan()
+
+
+def value_at(expr: sp.Expr, point: Point, bits: int = 20) -> arb:
+    """A ball of this relative accuracy; at a removable singularity it holds the limit."""
+    from symbound.proofs.enclosures import enclose_point
+
+    rational = {name: place for name, place in point.items() if place.is_Rational}
+    others = {name: place for name, place in point.items() if name not in rational}
+    return enclose_point(expr.xreplace(others), rational, bits)
 
 
 _ARB_NAMES = {"loggamma": "lgamma", "sign": "sgn", "Ei": "ei", "LambertW": "lambertw"}
