@@ -38,7 +38,10 @@ class Cells:
         distinct = pd.Series(texts.unique(), dtype=object)
         plain = pd.to_numeric(distinct, errors="coerce").notna()
         numbers = texts[texts.isin(distinct[plain])].astype(float).reindex(column.index)
-        tidy = {text: unicodedata.normalize("NFC", text).strip() for text in distinct[~plain]}
+        tidy = {
+            text: unicodedata.normalize("NFC", text).strip("\0").strip()
+            for text in distinct[~plain]
+        }
         kept = {text: word for text, word in tidy.items() if word.casefold() not in _MISSING}
         return cls(name, numbers, texts.map(kept).dropna().astype(object))
 

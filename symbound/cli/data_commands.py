@@ -1,6 +1,7 @@
 """The commands that take a data file."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -70,6 +71,10 @@ def certify(
             method=method,
             seed=seed,
         )
+        if truth is not None and real.truth_means is None:
+            result = replace(
+                result, risk_scope=f"{result.risk_scope} Its means are the fitted ones."
+            )
         document = page = describe(result)
         if html or report.format == "html":
             from symbound.reports.illustrated import certification_page

@@ -100,7 +100,7 @@ def _delimited(path: Path, formula: str, encoding: str, delimiter: str | None) -
     try:
         with path.open(encoding=encoding) as file:
             sample = list(islice(file, _HEAD))
-            delimiter = _delimiter("".join(sample), delimiter)
+            delimiter = _delimiter(sample, formula, delimiter)
             head = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
             line, header = _header(head, formula, path)
             file.seek(0)
@@ -136,7 +136,7 @@ def _delimited(path: Path, formula: str, encoding: str, delimiter: str | None) -
     return header, body
 
 
-def _delimiter(sample: str, stated: str | None) -> str:
+def _delimiter(sample: Sequence[str], formula: str, stated: str | None) -> str:
     if stated is not None:
         stated = "\t" if stated in ("tab", r"\t") else stated
         if len(stated) != 1:
@@ -144,7 +144,9 @@ def _delimiter(sample: str, stated: str | None) -> str:
         return stated
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=",;\t| ")
+    one_column = any(" " in line.strip() and line.strip() in formula for line in sample)
+    candidates = ",;\t|" if one_column else ",;\t| "
+    dialect = Detector().detect("".join(sample).replace("\0", ""), delimiters=candidates)
     return (dialect and dialect.delimiter) or ","
 
 

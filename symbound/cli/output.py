@@ -10,8 +10,8 @@ def check_targets(*targets: Path | None, source: Path | None = None) -> None:
     """Refuse before the work what could not be written after it, or would destroy something."""
     seen = {source.resolve(): "the input"} if source else {}
     for target in filter(None, targets):
-        if target.is_dir():
-            raise InputError(f"cannot write {target}: it is a folder")
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {target}: it is a folder or a device")
         if not target.parent.is_dir():
             raise InputError(f"cannot write {target}: there is no folder {target.parent}")
         if target.resolve() in seen:

@@ -1,5 +1,6 @@
 """The commands that prove and recheck."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,8 +50,7 @@ def infimum(
 ) -> int:
     """Enclose the infimum of an expression."""
     check_targets(report.output)
-    _search(sb.infimum, expression, where, timeout, report)
-    return DONE
+    return _status(_search(sb.infimum, expression, where, timeout, report))
 
 
 def supremum(
@@ -58,8 +58,16 @@ def supremum(
 ) -> int:
     """Enclose the supremum of an expression."""
     check_targets(report.output)
-    _search(sb.supremum, expression, where, timeout, report)
-    return DONE
+    return _status(_search(sb.supremum, expression, where, timeout, report))
+
+
+def _status(extremum: Any) -> int:
+    """An extremum that is not enclosed on both sides is undecided."""
+    return (
+        DONE
+        if extremum.exact is not None or math.isfinite(extremum.upper - extremum.lower)
+        else FAILED
+    )
 
 
 def check(

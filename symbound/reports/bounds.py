@@ -15,6 +15,7 @@ from symbound.reports.document import (
     Figures,
     Grid,
     Items,
+    Notation,
     Number,
     Paragraph,
     Rounding,
@@ -45,12 +46,13 @@ def critical_value(result: RiskBound | ConfidenceSet) -> Number:
     return Number(result.critical_value, "up" if result.kind == "certified" else "nearest")
 
 
-def constants_block(constants: Mapping[str, float]) -> Figures:
-    figures = []
+def constants_blocks(constants: Mapping[str, float], owner: str = "Its") -> list[Block]:
+    shown = []
     for name, value in constants.items():
         way: Rounding = "up" if name in _UP else "down" if name in _DOWN else "nearest"
-        figures.append(Figure(name, name, Number(value, way), "certified"))
-    return Figures(figures, "constants")
+        shown.append(f"{name}={Number(value, way, 4)}")
+    line = Paragraph(f"{owner} constants (certified): {', '.join(shown)}.")
+    return [line, Data("constants", constants, "certified")] if constants else []
 
 
 def wilks_figure(value: float) -> Figure:
@@ -58,6 +60,10 @@ def wilks_figure(value: float) -> Figure:
 
 
 def risk_blocks(bound: RiskBound) -> list[Block]:
+    claim = (
+        f"With probability at least {percent(1 - bound.alpha)} the maximiser exists, "
+        "sup L - L(theta0) <= critical value, and |H^(1/2) (estimate - theta0)| <= radius."
+    )
     radius = Number(bound.radius, "up")
     figures = [
         Figure("critical_value", "critical value", critical_value(bound), bound.kind),
@@ -65,13 +71,9 @@ def risk_blocks(bound: RiskBound) -> list[Block]:
         wilks_figure(bound.wilks),
     ]
     return [
-        Paragraph(
-            f"With probability at least {percent(1 - bound.alpha)} the maximiser exists, "
-            "sup L - L(theta0) is at most the critical value, and |H^(1/2) (estimate - theta0)| "
-            "is at most the radius."
-        ),
+        Paragraph(Notation(claim)),
         Figures(figures),
-        constants_block(bound.constants),
+        *constants_blocks(bound.constants),
         *(Data(key, getattr(bound, key)) for key in ("method", "kind", "alpha", "theta0")),
     ]
 
@@ -79,7 +81,7 @@ def risk_blocks(bound: RiskBound) -> list[Block]:
 def risk_report(bound: RiskBound) -> Document:
     point = ", ".join(str(Number(value)) for value in bound.theta0)
     sections = [
-        Section("", [Paragraph(f"At theta0 = ({point})."), *risk_blocks(bound)]),
+        Section("", [Paragraph(Notation(f"At theta0 = ({point}).")), *risk_blocks(bound)]),
         conditions_section(bound.conditions),
         assumptions_section(bound.assumptions),
     ]
@@ -113,7 +115,7 @@ def set_report(found: ConfidenceSet) -> Document:
         rows = list(zip(found.names, spans, strict=True))
         intervals = Grid(("", "simultaneous interval"), rows, kinds=("", found.kind))
     figures = [Figure("critical_value", "critical value", critical_value(found), found.kind)]
-    blocks = [intervals, Figures(figures), constants_block(found.constants), *set_data(found)]
+    blocks = [intervals, Figures(figures), *constants_blocks(found.constants), *set_data(found)]
     sections = [
         data_section(formulas, found.design),
         Section(
@@ -157,8 +159,8 @@ def simulation_report(result: Simulation) -> Document:
         Data("refusals", dict(result.refusals)),
     ]
     sections = [
-        Section("The excess, sup L - L(theta0)", excess),
-        Section(f"Critical values at alpha = {result.alpha:g}", comparison),
+        Section(Notation("The excess, sup L - L(theta0)"), excess),
+        Section(Notation(f"Critical values at alpha = {result.alpha:g}"), comparison),
         assumptions_section(result.assumptions),
     ]
     return Document("Simulation", sections)

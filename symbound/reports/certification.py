@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from symbound.reports import fits
 from symbound.reports.bounds import (
-    constants_block,
+    constants_blocks,
     critical_value,
     intervals_of,
     risk_blocks,
@@ -45,18 +45,20 @@ def certification_report(result: Certification) -> Document:
     formulas, guaranteed = result.model.formulas, result.guaranteed
     sets = [found for found in (guaranteed, *result.approximate) if found is not None]
     level = percent(1 - result.alpha)
+    levels = [(found.method, critical_value(found), found.kind) for found in sets]
+    constants = constants_blocks(guaranteed.constants, "The guaranteed set's") if guaranteed else []
     sections = [
         data_section(formulas, result.design),
         Section("", [Data("certified", result.certified), Data("alpha", result.alpha)]),
         Section(f"Coefficients, with simultaneous {level} intervals", [*_estimates(result, sets)]),
         *(Section("", set_data(found), _key(found)) for found in sets),
+        Section("Critical values of these sets", [Grid(("", "", ""), levels)]),
+        Section("", constants, "guaranteed_set" if guaranteed else None),
         Section("Fit", [Figures([*_measures(result)])]),
-        *_risk(result),
+        _risk(result),
+        conditions_section(result.conditions),
+        assumptions_section(result.assumptions),
     ]
-    if guaranteed is not None:
-        constants = constants_block(guaranteed.constants)
-        sections.append(Section("Constants of the guaranteed set", [constants], _key(guaranteed)))
-    sections += [conditions_section(result.conditions), assumptions_section(result.assumptions)]
     return Document(model_title(formulas, result.design), sections)
 
 
@@ -66,21 +68,21 @@ def _key(found: ConfidenceSet) -> str:
 
 def _estimates(result: Certification, sets: Sequence[ConfidenceSet]) -> Iterator[Block]:
     fit, names = result.fit, result.design.names
-    columns: list[tuple[str, str, Sequence[Cell]]] = [("", "", [*names, "critical value"])]
+    columns: list[tuple[str, str, Sequence[Cell]]] = [("", "", names)]
     if fit is not None:
         estimates = [Number(value, digits=fits.DIGITS) for value in fit.coef]
-        columns.append(("estimate", fit.kind, [*estimates, ""]))
+        columns.append(("estimate", fit.kind, estimates))
     notes = []
     for found in sets:
         spans = intervals_of(found)
         if isinstance(spans, str):
             notes.append(Paragraph(sentence(f"The {found.method} set has no intervals: {spans}")))
-        cells: Sequence[Cell] = [""] * len(names) if isinstance(spans, str) else spans
-        columns.append((found.method, found.kind, [*cells, critical_value(found)]))
+        else:
+            columns.append((found.method, found.kind, spans))
     titles, kinds, values = zip(*columns, strict=True)
     rows = list(zip(*values, strict=True))
     if len(columns) > 1:
-        yield Grid(titles, rows if sets else rows[:-1], kinds=kinds)
+        yield Grid(titles, rows, kinds=kinds)
     yield from notes
     if fit is None:
         yield Data("coefficients", dict.fromkeys(names))
@@ -104,12 +106,11 @@ def _measures(result: Certification) -> Iterator[Figure]:
         yield Figure("model_p_value", label, Number(test.p_value, digits=3), test.kind)
 
 
-def _risk(result: Certification) -> Iterator[Section]:
+def _risk(result: Certification) -> Section:
     if result.risk is None:
         reason = Paragraph(sentence(f"None: {result.no_risk}"), "no_risk_bound")
         scale = Figures([wilks_figure(result.wilks)])
-        yield Section("Risk bound", [reason, scale, Data("risk_bound", None)])
-    else:
-        scope = Paragraph(result.risk_scope, "scope")
-        title = f"Risk bound, by the {result.risk.method} method"
-        yield Section(title, [scope, *risk_blocks(result.risk)], "risk_bound")
+        return Section("Risk bound", [reason, scale, Data("risk_bound", None)])
+    scope = Paragraph(result.risk_scope, "scope")
+    title = f"Risk bound, by the {result.risk.method} method"
+    return Section(title, [scope, *risk_blocks(result.risk)], "risk_bound")

@@ -39,9 +39,10 @@ def _add(target: dict[str, Any], block: parts.Block) -> None:
             target |= {group: values} if group else values
             target.setdefault("kinds", {}).update({group: claims} if group else claims)
         case parts.Equations(equations):
-            target |= {equation.key: equation.right for equation in equations}
-            target.setdefault("latex", {}).update({e.key: e.right.latex for e in equations})
-            target.setdefault("kinds", {}).update({e.key: "exact" for e in equations})
+            sides = {e.key: e.whole or e.right for e in equations if e.key}
+            target |= sides
+            target.setdefault("latex", {}).update({key: side.latex for key, side in sides.items()})
+            target.setdefault("kinds", {}).update(dict.fromkeys(sides, "exact"))
 
 
 def _plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ A part's `key` is its name in JSON; a part without one is for people only.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
@@ -14,6 +15,10 @@ from typing import Any, Literal
 Rounding = Literal["up", "down", "nearest"]
 _MODES = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_EVEN}
 _LAST_DIGIT = 17
+_SYMBOLS = {
+    **{"theta": "θ", "theta0": "θ₀", "eta": "η", "eta0": "η₀", "mu": "μ", "rho": "ρ"},
+    **{"alpha": "α", "oo": "∞", "<=": "≤", ">=": "≥", "^2": "²"},
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Number:
         if not math.isfinite(value):
             return "NA" if math.isnan(value) else str(value)
         short = Context(self.digits, _MODES[self.rounding]).create_decimal_from_float(value + 0.0)
+        if float(short) == value and self.rounding == "nearest":  # 0.05, not 0.0500000
+            short = Decimal(repr(value + 0.0).removesuffix(".0"))
         if not -5 < short.adjusted() < self.digits:
             return f"{short:e}"
         return f"{short:f}"
@@ -72,6 +79,14 @@ class Math:
         return self.text
 
 
+class Notation(str):
+    """Text with mathematics spelled in ASCII, which formats other than the terminal set nicely."""
+
+    def typeset(self) -> str:
+        pattern = r"\b(?:theta0?|eta0?|mu|rho|alpha|oo)\b|[<>]=|\^2\b(?!\.\d)"
+        return re.sub(pattern, lambda match: _SYMBOLS[match[0]], self)
+
+
 Cell = str | int | Number | Span | Math
 
 
@@ -83,7 +98,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Items:
-    """A list. An item's depth, from 0, nests it under the one before."""
+    """A list. With `depths`, from 0, the items nest and carry their own labels."""
 
     texts: Sequence[str]
     key: str | None = None
@@ -134,10 +149,13 @@ class Figures:
 
 @dataclass(frozen=True)
 class Equation:
-    key: str
+    """`whole` is the right side without the abbreviations that other equations define."""
+
+    key: str | None
     label: str
     left: Math
     right: Math
+    whole: Math | None = None
 
 
 @dataclass(frozen=True)
@@ -178,6 +196,11 @@ class Section:
 class Document:
     title: str
     sections: Sequence[Section]
+
+
+def typeset(text: str) -> str:
+    """Text as one line for a format that has symbols."""
+    return visible(text.typeset() if isinstance(text, Notation) else text)
 
 
 def visible(cell: Cell) -> str:

@@ -15,7 +15,7 @@ from symbound.reports import plots
 from symbound.reports.bounds import intervals_of
 from symbound.reports.certification import certification_report
 from symbound.reports.curves import outline, rate_curves
-from symbound.reports.document import Block, Document, Paragraph, Picture, Section
+from symbound.reports.document import Block, Document, Number, Paragraph, Picture, Section
 from symbound.reports.models import formula_sections
 from symbound.reports.sections import counted, percent, sentence
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from symbound.bounds.simulation import Simulation
 
 _SIMULATED_RESPONSES = 20_000_000  # in all, which keeps a page of a large design quick
+_THIN = 0.9  # the squared correlation above which a set looks like a needle
 _FRAME = 6  # radii of the largest set, at which an unbounded one is cut off
 
 
@@ -99,11 +100,21 @@ def _sets(result: Certification) -> Iterator[Block]:
     except (SymboundError, np.linalg.LinAlgError) as reason:
         yield Paragraph(sentence(f"There is no plot of the sets: {reason}"))
         return
-    axes = plots.sets_plot(outlines, [names[j] for j in pair], fit.coef[pair] if fit else None)
+    first, second = (names[j] for j in pair)
     caption = (
-        f"The {percent(1 - result.alpha)} confidence sets, seen along {names[pair[0]]} and "
-        f"{names[pair[1]]}. Outlines are convex, and drawn in floating point."
+        f"The {percent(1 - result.alpha)} confidence sets for {first} and {second}. "
+        "Outlines are convex, and drawn in floating point."
     )
     if not all(np.isfinite(found.intervals[pair]).all() for found in sets):
         caption += " A set is unbounded, and is cut off."
-    yield Picture(plots.image(axes).decode(), caption)
+    views = [(np.eye(2), first, caption)]
+    (_, shared), (_, own) = block = covariance[np.ix_(pair, pair)]
+    if shared**2 > _THIN * block[0, 0] * own:
+        slope = Number(-shared / own, digits=5)
+        shear = np.array([[1, float(str(slope))], [0, 1]])
+        label = f"{first} + {slope} × {second}".replace("+ -", "− ")
+        views.append((shear, label, "The same sets, sheared to remove the correlation."))
+    for change, label, caption in views:
+        moved = {found: corners @ change.T for found, corners in outlines.items()}
+        axes = plots.sets_plot(moved, [label, second], change @ fit.coef[pair] if fit else None)
+        yield Picture(plots.image(axes).decode(), caption)

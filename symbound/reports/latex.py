@@ -49,7 +49,7 @@ _ACCENTS = dict(
 
 def escape(text: str) -> str:
     """LaTeX that shows this text. A character that the standard fonts lack shows as its number."""
-    return "".join(map(_character, unicodedata.normalize("NFC", parts.visible(text))))
+    return "".join(map(_character, unicodedata.normalize("NFC", parts.typeset(text))))
 
 
 def _character(character: str) -> str:
@@ -89,10 +89,10 @@ def _block(block: parts.Block) -> str:
     match block:
         case parts.Paragraph(text):
             return escape(text)
-        case parts.Items():  # itemize stops at four levels
+        case parts.Items(depths=depths):  # itemize stops at four levels
+            bullet = "" if depths else r"\makebox[0pt][r]{$\bullet$ }"
             return "\n".join(
-                rf"{{\leftskip={min(depth, 12) + 1}em \makebox[0pt][r]{{$\bullet$ }}"
-                rf"{escape(text)}\par}}"
+                rf"{{\leftskip={min(depth, 12) + 1}em {bullet}{escape(text)}\par}}"
                 for depth, text in block.nested()
             )
         case parts.Figures():

@@ -10,7 +10,7 @@ _LIST_MARK = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)])(?=\s|$)")
 
 def escape(text: str) -> str:
     """Markdown that shows exactly this text."""
-    return _LIST_MARK.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", parts.visible(text)))
+    return _LIST_MARK.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", parts.typeset(text)))
 
 
 def render(document: parts.Document) -> str:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from sympy import Expr, Symbol
+
+from symbound.families import eta, eta0, m
+from symbound.reports.abbreviation import abbreviate
 from symbound.reports.document import (
     Data,
     Document,
     Equation,
     Equations,
     Math,
+    Notation,
     Paragraph,
     Section,
 )
 from symbound.reports.sections import assumptions_section, conditions_section, model_title
+from symbound.symbolic.parser import symbol
 
 if TYPE_CHECKING:
     from symbound.families import Family, Formulas
@@ -39,33 +45,61 @@ _RATE = {
     "rate_gradient": ("gradient", "M'(eta)", r"M'(\eta)"),
     "rate_hessian": ("Hessian", "M''(eta)", r"M''(\eta)"),
 }
-_DESIGN = {
-    "design_rate": ("sum_i w_i M(eta_i)", r"\sum_i w_i M(\eta_i)", ""),
-    "design_gradient": ("X' [w_i M'(eta_i)]", r"X^\top [w_i M'(\eta_i)]_i", r"\nabla"),
-    "design_hessian": (
-        "X' diag[w_i M''(eta_i)] X",
-        r"X^\top \mathrm{diag}[w_i M''(\eta_i)]\, X",
-        r"\nabla^2",
+_DESIGN = (
+    Equation(
+        "design_rate",
+        "rate",
+        Math("M(theta)", r"\mathfrak{M}(\theta)"),
+        Math("sum_i w_i M(eta_i)", r"\sum_i w_i M(\eta_i)"),
     ),
-}
+    Equation(
+        "design_gradient",
+        "gradient",
+        Math("D M(theta)", r"\nabla \mathfrak{M}(\theta)"),
+        Math("X^T [w_i M'(eta_i)]", r"X^\top [w_i M'(\eta_i)]_i"),
+    ),
+    Equation(
+        "design_hessian",
+        "Hessian",
+        Math("D^2 M(theta)", r"\nabla^2 \mathfrak{M}(\theta)"),
+        Math("X^T diag[w_i M''(eta_i)] X", r"X^\top \mathrm{diag}[w_i M''(\eta_i)]\, X"),
+    ),
+)
 
 
-def _equations(layout: dict[str, tuple[str, str, str]], values: Iterable[Any]) -> Equations:
-    return Equations(
-        [
-            Equation(key, label, Math(text, latex), Math.of(value))
-            for (key, (label, text, latex)), value in zip(layout.items(), values, strict=True)
-        ]
-    )
+def _equations(
+    layout: dict[str, tuple[str, str, str]],
+    values: Sequence[Expr],
+    known: Mapping[Symbol, Expr],
+    letter: str,
+) -> Equations:
+    """People see long formulas abbreviated, and programs get them whole."""
+    short, definitions = abbreviate(values, known, letter)
+    equations = [
+        Equation(key, label, Math(text, latex), Math.of(shown), Math.of(value))
+        for (key, (label, text, latex)), shown, value in zip(
+            layout.items(), short, values, strict=True
+        )
+    ]
+    equations += [Equation(None, "where", *map(Math.of, sides)) for sides in definitions]
+    return Equations(equations)
 
 
-def _fields(layout: dict[str, tuple[str, str, str]], owner: object) -> Equations:
-    return _equations(layout, (getattr(owner, key) for key in layout))
+def _fields(
+    layout: dict[str, tuple[str, str, str]],
+    owner: object,
+    known: Mapping[Symbol, Expr],
+    letter: str,
+) -> Equations:
+    return _equations(layout, [getattr(owner, key) for key in layout], known, letter)
 
 
 def formula_sections(formulas: Formulas) -> list[Section]:
     family = formulas.family
     ranges = {"domain": family.domain, "means": family.means, "support": family.support}
+    means = {m: formulas.mean, symbol("m0"): formulas.mean.xreplace({eta: eta0})}
+    if symbol("m0") in formulas.parameters:
+        means = {}
     scope = f"For v in {family.domain}, m in {family.means} and y in {family.support}."
     row = (
         f"For eta in {formulas.valid}, at unit weight and dispersion, without the term in y alone. "
@@ -73,22 +107,21 @@ def formula_sections(formulas: Formulas) -> list[Section]:
     )
     rate = "M = -log E exp(mu (l(Y, eta) - l(Y, eta0))), when eta0 is the truth."
     return [
-        Section("Family (exact)", [Paragraph(scope), _fields(_FAMILY, family)]),
-        Section("One row (exact)", [Paragraph(row), _fields(_ROW, formulas)]),
-        Section("Rate function of one row (exact)", [Paragraph(rate), _fields(_RATE, formulas)]),
+        Section("Family (exact)", [Paragraph(Notation(scope)), _fields(_FAMILY, family, {}, "c")]),
+        Section("One row (exact)", [Paragraph(Notation(row)), _fields(_ROW, formulas, means, "a")]),
+        Section(
+            "Rate function of one row (exact)",
+            [Paragraph(Notation(rate)), _fields(_RATE, formulas, means, "b")],
+        ),
         Section("", [Data(k, str(r)) for k, r in (ranges | {"valid": formulas.valid}).items()]),
     ]
 
 
 def _design_section() -> Section:
-    sums = [
-        Equation(key, label, Math(f"{mark}M(theta)", rf"{nabla} \mathfrak{{M}}(\theta)"), Math(*s))
-        for (key, (*s, nabla)), (label, *_), mark in zip(
-            _DESIGN.items(), _RATE.values(), ("", "D ", "D^2 "), strict=True
-        )
-    ]
     note = "With eta = X theta + offset, and w the weight over the dispersion."
-    return Section("Rate function of a design (exact)", [Paragraph(note), Equations(sums)])
+    return Section(
+        "Rate function of a design (exact)", [Paragraph(Notation(note)), Equations(_DESIGN)]
+    )
 
 
 def model_report(model: Model) -> Document:
@@ -106,8 +139,8 @@ def derivation_report(
             "For a row with true mean m, whose weight over the dispersion is 'precision' under "
             "the model and 'copies' under the truth."
         )
-        equations = _equations(_RATE, (rate.value, rate.gradient, rate.hessian))
+        equations = _equations(_RATE, (rate.value, rate.gradient, rate.hessian), {}, "t")
         title = f"Rate function if the truth is {truth} (exact)"
-        sections.append(Section(title, [Paragraph(note), equations], "under_truth"))
+        sections.append(Section(title, [Paragraph(Notation(note)), equations], "under_truth"))
     sections += [conditions_section(conditions), assumptions_section(formulas.family.assumptions)]
     return Document(model_title(formulas), sections)

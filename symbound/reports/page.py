@@ -65,7 +65,7 @@ def _cell(cell: parts.Cell) -> str:
 
         return convert(cell.latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', "")
     if isinstance(cell, str):
-        return html.escape(parts.visible(cell))
+        return html.escape(parts.typeset(cell))
     return str(cell).replace("inf", "∞")
 
 
@@ -74,8 +74,9 @@ def _block(block: parts.Block) -> str:
         case parts.Paragraph(text):
             return f"<p>{_cell(text)}</p>"
         case parts.Items(texts) if texts:
+            nest = ' style="list-style: none; margin-left: {:g}em"' if block.depths else ""
             items = (
-                f'<li style="margin-left: {1.5 * depth:g}em">{_cell(text)}</li>'
+                f"<li{nest.format(1.5 * depth)}>{_cell(text)}</li>"
                 for depth, text in block.nested()
             )
             return "\n".join(["<ul>", *items, "</ul>"])

@@ -65,7 +65,7 @@ def rate_plot(curves: RateCurves) -> Axes:
         axes.plot(curves.distances, ray, color=_GREY, linewidth=0.8, label=label)
     axes.plot(curves.distances, curves.minorant, color=_BLUE, label="minorant (certified)")
     axes.fill_between(curves.distances, curves.minorant, color=_BLUE, alpha=0.1, linewidth=0)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 3 * curves.minorant.max())
     return axes
 
 

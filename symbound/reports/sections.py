@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from symbound.reports.document import Block, Data, Grid, Items, Paragraph, Section
+from symbound.reports.document import Block, Data, Grid, Items, Notation, Paragraph, Section
 
 if TYPE_CHECKING:
     from symbound.families import Formulas
@@ -51,9 +51,12 @@ def by_name(key: str, names: Sequence[str], values: Iterable[object], kind: str)
 
 
 def conditions_section(conditions: Iterable[Condition]) -> Section:
-    rows = [(c.status, c.name, c.statement + f" ({c.detail})" * bool(c.detail)) for c in conditions]
+    rows = [
+        (c.status, c.name, Notation(c.statement + f" ({c.detail})" * bool(c.detail)))
+        for c in conditions
+    ]
     return Section("Conditions", [Grid(("verdict", "name", "statement"), rows, "conditions")])
 
 
 def assumptions_section(assumptions: Iterable[str]) -> Section:
-    return Section("Assumptions", [Items(list(assumptions), "assumptions")])
+    return Section("Assumptions", [Items([*map(Notation, assumptions)], "assumptions")])

@@ -42,7 +42,7 @@ def _lines(block: parts.Block) -> Iterator[str]:
         case parts.Items():
             for depth, text in block.nested():
                 margin = _INDENT * min(depth + 1, 12)
-                yield from _wrap(text, margin + "- ", margin + "  ")
+                yield from _wrap(text, margin + "- " * (not block.depths), margin + "  ")
         case parts.Grid():
             yield from _grid(block)
         case parts.Figures():
