@@ -5,6 +5,7 @@ Every `Sum` is defined, and so continuous, on all of its box. In particular an a
 exponent is never zero there, and one with a fractional exponent is never negative.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
@@ -140,6 +141,8 @@ class Sum:
         if not isinstance(other, Sum):
             scale = fmpq(other.numerator, other.denominator)
             return Sum({m: c * scale for m, c in self.terms.items()} if scale else {})
+        if self is ONE or other is ONE:
+            return other if self is ONE else self
         need(len(self.terms) * len(other.terms) <= MAX_PRODUCTS, "an expression has too many terms")
         pairs = other.terms.items()
         return gather((times(m, n), c * d) for m, c in self.terms.items() for n, d in pairs)
@@ -172,7 +175,7 @@ def exact(e: Exponent) -> Exponent:
 
 
 def number(value: Operand) -> Sum:
-    return value if isinstance(value, Sum) else ONE * value
+    return value if isinstance(value, Sum) else ONE if value == 1 else ONE * value
 
 
 def single(atom: Atom, exponent: Exponent = 1) -> Sum:
@@ -184,7 +187,7 @@ def term(monomial: Monomial) -> Sum:
 
 
 def total(parts: Iterable[Sum]) -> Sum:
-    return _merge(pair for part in parts for pair in part.terms.items())
+    return _merge(itertools.chain.from_iterable(part.terms.items() for part in parts))
 
 
 def product(parts: Iterable[Sum]) -> Sum:
@@ -224,9 +227,15 @@ def _expand(monomial: Monomial, c: fmpq) -> Iterable[tuple[Monomial, fmpq]]:
 
 def _merge(terms: Iterable[tuple[Monomial, fmpq]]) -> Sum:
     merged: dict[Monomial, fmpq] = {}
-    for monomial, c in terms:
-        merged[monomial] = merged[monomial] + c if monomial in merged else c
-    return Sum({monomial: c for monomial, c in merged.items() if c})
+    size = 0
+    for monomial, c in terms:  # each monomial is hashed once, unless it is met again
+        before = merged.setdefault(monomial, c)
+        if len(merged) == size:
+            merged[monomial] = before + c
+            if not before + c:
+                del merged[monomial]
+        size = len(merged)
+    return Sum(merged)
 
 
 PI = single(Atom.of("pi", ZERO))

@@ -225,7 +225,7 @@ class Claim:
         for index, place in enumerate(self.faces()):
             reader = Reader(place)
             found = self.read(reader)
-            goals += reader.conditions
+            goals += [g for g in reader.conditions if g.f.variables or not g.is_evident()]
             goals += [g for g in found if index == 0 or g.strict or not reader.continuous]
         return list(dict.fromkeys(goals))
 

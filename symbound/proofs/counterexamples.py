@@ -5,21 +5,19 @@ import itertools
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from flint import arb, arb_mat
+from flint import arb
 
 from symbound.proofs import functions as fn
 from symbound.proofs import numeric, samples
 from symbound.proofs.algebra import Stuck, Sum, Variable, number, single, total
-from symbound.proofs.claims import Place, gaps
+from symbound.proofs.claims import Place
+from symbound.proofs.descent import Point, minima, polish
 from symbound.proofs.goals import Goal
-from symbound.proofs.intervals import to_arb
 from symbound.proofs.moves.cells import bisect
 from symbound.proofs.rules import beside, fresh_name
-from symbound.proofs.signs import is_positive
 from symbound.proofs.taylor import precision
-from symbound.proofs.zeros import cuts, identify, simple_between
+from symbound.proofs.zeros import cuts, identify, plain_zeros, simple_between
 
-Point = Mapping[Variable, arb]
 _FAR = (
     20.0,
     30.0,
@@ -43,19 +41,8 @@ def quick(goal: Goal, place: Place) -> Iterator[Place]:
     if not any(signs):
         yield _fix(place, {})
     if goal.strict:
-        rows = itertools.islice(itertools.product(*map(_plain_values, variables)), 125)
-        for row in rows:
-            if (
-                not samples.value_at(goal.f, dict(zip(variables, map(to_arb, row), strict=True)))
-                > 0
-            ):
-                yield _fix(place, dict(zip(variables, map(number, row), strict=True)))
+        yield from (_fix(place, point) for point in plain_zeros(goal.f))
         yield from _on_cuts(goal.f, place)
-
-
-def _plain_values(x: Variable) -> list[Fraction]:
-    values = map(Fraction, (1, 0, 0.5, -1, 2))
-    return [c for c in values if all(map(is_positive, gaps(x, number(c))))] or [_simple(x)]
 
 
 def _on_cuts(f: Sum, place: Place) -> Iterator[Place]:
@@ -69,15 +56,13 @@ def _narrow(goal: Goal, place: Place) -> Iterator[Place | None]:
     parts = [total(a.argument * e for a, e in m if a.kind == "exp") for m in goal.f.terms]
     for part in dict.fromkeys(parts + [atom.argument for atom, _ in goal.f.powers()]):
         yield from _on_cuts(part, place)
-    for budget in (200, 1500) if goal.f.variables else ():
-        cell = bisect(goal, budget)
+    if goal.f.variables:
+        cell = bisect(goal, 300)
         if not isinstance(cell, str) and all(side.is_finite() for side in cell.values()):
             centre = {x: side.ball().mid() for x, side in cell.items()}
             for point in (polish(goal.f, centre), centre):
                 yield (
-                    _exact(goal.f, place, point)
-                    if samples.value_at(goal.f, dict(point)) < 0
-                    else None
+                    _exact(goal.f, place, point) if samples.value_at(goal.f, point) < 0 else None
                 )
 
 
@@ -126,70 +111,12 @@ def _descents(f: Sum, place: Place, strict: bool, starts: int) -> Iterator[Place
     for index, point in enumerate(minima(f, starts) if variables else ()):
         if len(variables) > 1 and (index + 1) % (2 * len(variables)) == 0:  # the end of a descent
             point = polish(f, point)
-        value = samples.value_at(f, dict(point))
+        value = samples.value_at(f, point)
         yield _exact(f, place, point) if value < 0 else None
         if strict and abs(value) < 1e-12:
             options = [list(identify(float(point[x])))[:2] for x in variables]
             for values in itertools.product(*options):
                 yield _fix(place, dict(zip(variables, values, strict=True)))
-
-
-def minima(f: Sum, starts: int) -> Iterator[Point]:
-    """Points from which f cannot be lowered much, by searches along one variable at a time."""
-    variables = tuple(sorted(f.variables))
-
-    def value(row: list[arb]) -> arb:
-        return samples.points_at(variables, [row]).values(f)[0]
-
-    def along(row: list[arb], i: int, marks: list[float], count: int) -> Iterator[list[arb]]:
-        def moved(u: float | arb) -> list[arb]:
-            return [*row[:i], arb(u), *row[i + 1 :]]
-
-        values = samples.points_at(variables, list(map(moved, marks))).values(f)
-        for j in samples.dips(values)[:count]:
-            ends = arb(marks[j - 1]), arb(marks[j + 1])
-            yield moved(samples.golden(lambda u: value(moved(u)), *ends, 70 if count > 2 else 44))
-
-    if len(variables) == 1:
-        marks = sorted({*samples.marks(variables[0]), *(k / 16 + 0.003 for k in range(-90, 91))})
-        rows: Iterator[list[arb]] = along([arb(0)], 0, marks, starts + 2)
-    else:
-
-        def descend() -> Iterator[list[arb]]:
-            grid = samples.positions(variables)
-            edges = [row for row in grid if sum(abs(u) > 5 for u in row) == 1]
-            edges.sort(key=lambda row: -max(map(abs, row)))
-            firsts = [row for pair in zip(grid, edges, strict=False) for row in pair]
-            for start in firsts[: starts * 2]:
-                row = list(map(arb, start))
-                order = sorted(range(len(variables)), key=lambda i: abs(start[i]))
-                for i in order * 2:
-                    found = list(along(row, i, list(samples.marks(variables[i])), 2))
-                    row = min([row, *found], key=lambda r: value(r).mid())
-                    yield row
-
-        rows = descend()
-    for row in rows:
-        yield {x: samples.place(x, u) for x, u in zip(variables, row, strict=True)}
-
-
-def polish(f: Sum, point: Point) -> Point:
-    """Newton steps towards a minimum, for as long as they lower f and stay in the box."""
-    variables = list(point)
-    with contextlib.suppress(Stuck, ZeroDivisionError):
-        slopes = [fn.derivative(f, x) for x in variables]
-        for _ in range(20):
-            here = samples.Points({x: [value] for x, value in point.items()})
-            bends = arb_mat(
-                [[here.values(fn.derivative(g, x))[0] for x in variables] for g in slopes]
-            )
-            step = bends.solve(arb_mat([here.values(g) for g in slopes]))
-            moved = {x: (point[x] - step[i, 0]).mid() for i, x in enumerate(variables)}
-            inside = all(numeric.span(x).low < v < numeric.span(x).high for x, v in moved.items())
-            if not (inside and samples.value_at(f, moved) < here.values(f)[0]):
-                break
-            point = moved
-    return point
 
 
 def _exact(f: Sum, place: Place, point: Point) -> Place:

@@ -16,7 +16,7 @@ from symbound.proofs import numeric, samples
 from symbound.proofs.algebra import Stuck, Sum, Variable, number, single
 from symbound.proofs.asymptotics import limit
 from symbound.proofs.claims import Claim, Reader, gaps, read_constant
-from symbound.proofs.counterexamples import minima, polish
+from symbound.proofs.descent import lowest
 from symbound.proofs.intervals import Interval, round_up
 from symbound.proofs.polynomials import is_zero
 from symbound.proofs.printing import show
@@ -101,12 +101,14 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
         return result
     claim = Claim(f"{sign}*({text}) >= 0", tuple(defined.where.items()))
     found: list[_Value] = []
-    with precision(samples.BITS), contextlib.suppress(TimeLimitError):
-        with time_limit(share(0.3), "the search"):
-            for place in claim.faces():
-                fixed = {n: show(value) for n, value in place.items() if not value.variables}
-                for value in _values(claim.read(Reader(place))[0].f, fixed):
-                    found.append(value)
+    with (
+        contextlib.suppress(TimeLimitError, Stuck),
+        precision(samples.BITS),
+        time_limit(share(0.3), "the search"),
+    ):
+        for place in claim.faces():
+            fixed = {n: show(value) for n, value in place.items() if not value.variables}
+            found.extend(_values(claim.read(Reader(place))[0].f, fixed))
 
     def attempt(bound: str, part: float) -> Verdict:
         verdict = prove(f"{text} {'>=' if sign > 0 else '<='} {bound}", defined.where, share(part))
@@ -167,8 +169,7 @@ def _values(f: Sum, at: Mapping[str, str], special: bool = True) -> Iterator[_Va
             with contextlib.suppress(Stuck):
                 if _inside(x, c):
                     yield from _values(fn.substitute(f, {x: c}), {**at, x.name: show(c)})
-    points = sorted(minima(f, 3), key=lambda point: samples.value_at(f, dict(point)).mid())
-    for point in (polish(f, point) for point in points[:2]):
+    for point in lowest(f, 2):
         with contextlib.suppress(Stuck):
             widths = {x: (abs(v) + 1e-3) * 1e-12 for x, v in point.items()}
             near = {

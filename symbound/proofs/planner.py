@@ -24,6 +24,7 @@ class _Node:
     plans: list["_Plan"] = field(default_factory=list)
     waiting: list["_Plan"] = field(default_factory=list)  # the plans that need it next
     solved: "_Plan | None" = None
+    penalty: float = 0  # on its other moves, once it has been factored
 
 
 @dataclass(eq=False)
@@ -48,6 +49,7 @@ class Planner:
     def __init__(self) -> None:
         self.nodes: dict[Goal, _Node] = {}
         self.agenda: list[tuple[float, int, _Node, Callable[[Goal], Iterable[Move]]]] = []
+        self.demoted: set[tuple[_Node, Callable]] = set()
         self.ticket = itertools.count()
 
     def work(self, goal: Goal) -> Iterator[None]:
@@ -56,9 +58,13 @@ class Planner:
         postponed = []
         while root.solved is None and self.agenda:
             entry = heapq.heappop(self.agenda)
-            *_, node, maker = entry
+            priority, _, node, maker = entry
             if not self._serves(node, root, set()):
                 postponed.append(entry)
+                continue
+            if node.penalty and (node, maker) not in self.demoted:
+                self.demoted.add((node, maker))
+                heapq.heappush(self.agenda, (priority + node.penalty, *entry[1:]))
                 continue
             try:
                 for found in maker(node.goal):
@@ -139,6 +145,7 @@ class Planner:
             self.is_proved(g) or samples.is_plausible(g) for g in left
         ):
             node.plans.append(_Plan(node, node.cost + _STEP + found.cost, steps, left))
+            node.penalty += found.penalty
             self._advance(node.plans[-1])
 
     def _advance(self, plan: _Plan) -> None:

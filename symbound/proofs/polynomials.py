@@ -23,6 +23,8 @@ from symbound.proofs.algebra import (
     total,
 )
 
+Ends = tuple[fmpq | None, fmpq | None]  # of an open range; None is infinite
+
 _MAX_DEGREE = 200
 _MAX_TERMS = 3_000
 _MAX_COEFFICIENTS = 30_000  # of a polynomial that has been moved to the positive orthant
@@ -127,7 +129,7 @@ def factorise(f: Sum) -> tuple[fmpq, tuple[tuple[Sum, Exponent], ...]]:
     return scale, tuple(sorted(pairs, key=lambda pair: pair[0].key))
 
 
-def sign_inside(p: fmpq_mpoly, box: Sequence[tuple[fmpq | None, fmpq | None]]) -> int:
+def sign_inside(p: fmpq_mpoly, box: Sequence[Ends]) -> int:
     """1 or -1 if p has that sign throughout an open box, and 0 if that is not shown.
 
     Each range is mapped onto (0, oo), and denominators are cleared. Then coefficients of one sign
@@ -158,7 +160,7 @@ def sign_inside(p: fmpq_mpoly, box: Sequence[tuple[fmpq | None, fmpq | None]]) -
         p = p.compose(*inputs)
     signs = {1 if c > 0 else -1 for c in p.coeffs()}
     if len(signs) == 2 and len(box) == 1:
-        line = fmpq_poly([p[(k,)] for k in range(p.degrees()[0] + 1)])
+        line = as_line(p, 0)
         if line.degree() * line.numer().height_bits() <= _MAX_STURM and not _positive_roots(line):
             return 1 if line(1) > 0 else -1
     return signs.pop() if len(signs) == 1 else 0
@@ -166,6 +168,12 @@ def sign_inside(p: fmpq_mpoly, box: Sequence[tuple[fmpq | None, fmpq | None]]) -
 
 _POSITIVE = (fmpq(0), None)
 _HALVES = ((None, fmpq(0)), _POSITIVE)
+
+
+def as_line(p: fmpq_mpoly, place: int) -> fmpq_poly:
+    """A polynomial in which only one variable occurs."""
+    coefficients = {int(degrees[place]): c for degrees, c in p.terms()}
+    return fmpq_poly([coefficients.get(k, 0) for k in range(p.degrees()[place] + 1)])
 
 
 def _positive_roots(p: fmpq_poly) -> int:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from types import MappingProxyType
 
 from symbound.proofs import functions as fn
@@ -28,11 +29,12 @@ from symbound.proofs.algebra import (
 )
 from symbound.proofs.asymptotics import leading_term, limit
 from symbound.proofs.claims import Extent, Reader, gaps
+from symbound.proofs.cylinders import least_sign
 from symbound.proofs.goals import Goal
 from symbound.proofs.numeric import BITS, orientation, sign_at_point
-from symbound.proofs.polynomials import factorise, is_zero
+from symbound.proofs.polynomials import Polynomial, factorise, is_zero
 from symbound.proofs.printing import show, show_power
-from symbound.proofs.signs import is_positive, sign
+from symbound.proofs.signs import is_positive, ranges, sign
 from symbound.proofs.subdivision import Cells, halves
 from symbound.proofs.taylor import precision
 from symbound.symbolic.syntax import read_expression
@@ -217,6 +219,18 @@ def substitute(work: Work, name: str, value: str, extent: str) -> str:
     return f"Put {name} = {value}, with {s.name} in {extent}."
 
 
+def periodic(work: Work, name: str, period: str) -> str:
+    """f repeats, so a stretch a little longer than one period stands for an unbounded range."""
+    x = work.variable(name)
+    p, side = work.read(period), 1 if x.high is None else -1
+    need(x.end(side) is None and not p.variables and is_positive(p), "that is not a period")
+    need(is_zero(work.at(x, single(x) + p * side) - work.f), "that is not a period")
+    start = p * Fraction(-1, 16) if (end := x.end(-side)) is None else end
+    stretch = (start, start + p * Fraction(9 * side, 8))[::side]
+    work.show(work.at(x, single(Variable.between(name, *stretch))))
+    return f"It has the period {period} in {name}."
+
+
 def monotone(work: Work, name: str, end: str, strictness: str) -> str:
     """f starts from a limit >= 0 at one end, and grows away from it.
 
@@ -280,8 +294,28 @@ def barrier(work: Work, name: str, end: str, rate: str) -> str:
 
 def subdivide(work: Work, tree: str) -> str:
     """`tree` lists the cells, each before its halves: "." holds, and a digit cuts that variable."""
+    _cover(work.goal, tree)
+    return f"By Arb enclosures and Taylor forms on {tree.count('.')} cell(s)."
+
+
+def well(work: Work, point: str, tree: str) -> str:
+    """f is zero and level at a point, and convex near it. `point` is a list with semicolons."""
+    variables, texts = sorted(work.f.variables), point.split(";")
+    need(len(texts) == len(variables) and not work.strict, "that is not a zero of a weak goal")
+    zero = {x: work.point(x, text) for x, text in zip(variables, texts, strict=True)}
+    need(not any(c.variables for c in zero.values()), "that is not a point")
+    for g in [work.f, *map(work.slope, variables)]:
+        need(is_zero(fn.substitute(g, zero)), "the function is not zero and level there")
+    _cover(work.goal, tree, tuple(zero.values()))
+    return (
+        f"It is 0 and level at ({point.replace(';', ',')}) and convex near there; "
+        f"by Arb enclosures on {tree.count('.')} cell(s)."
+    )
+
+
+def _cover(goal: Goal, tree: str, zero: tuple[Sum, ...] = ()) -> None:
     with precision(BITS):
-        cells = Cells(work.goal)
+        cells = Cells(goal, zero)
         waiting, places = [cells.whole], {str(i): x for i, x in enumerate(cells.variables)}
         for mark in tree:
             need(waiting and (mark == "." or mark in places), "the list of cells is malformed")
@@ -291,7 +325,17 @@ def subdivide(work: Work, tree: str) -> str:
             else:
                 waiting += reversed(halves(cell, places[mark]))
     need(not waiting, "the cells do not cover the range")
-    return f"By Arb enclosures and Taylor forms on {tree.count('.')} cell(s)."
+
+
+def cylinders(work: Work) -> str:
+    """f is a polynomial in its atoms, and has no negative value even if they vary independently."""
+    polynomial = None if any(e < 0 for m in work.f.terms for _, e in m) else Polynomial.of(work.f)
+    if polynomial is None or not 0 < len(polynomial.atoms) <= 4:
+        raise Stuck("the goal is not a small polynomial")
+    box, avoided = ranges(polynomial)
+    least = least_sign(polynomial.value, box)
+    need(least == 2 and avoided if work.strict else least, "the polynomial is not positive")
+    return "As a polynomial, it is positive on each open cell of a cylindrical decomposition."
 
 
 def power(work: Work, left: str, degree: str) -> str:
@@ -378,12 +422,26 @@ def _by_name(*rules: Callable[..., str]) -> MappingProxyType[str, Callable[..., 
 
 FALLING_RULES = _by_name(evident, factor, divide, falls)
 RULES = _by_name(
-    *(evident, factor, divide, add, split, substitute, monotone, tangent, ends, barrier, subdivide),
-    *(power, logarithm, exponential, unsign, cases, angles),
+    *(
+        evident,
+        factor,
+        divide,
+        add,
+        split,
+        substitute,
+        periodic,
+        monotone,
+        tangent,
+        ends,
+        barrier,
+        subdivide,
+    ),
+    *(well, cylinders, power, logarithm, exponential, unsign, cases, angles),
 )
 
 
-def deduce(goal: Goal, rule: str, arguments: Sequence[str]) -> Deduction:
+@lru_cache(maxsize=1 << 10)
+def deduce(goal: Goal, rule: str, arguments: tuple[str, ...]) -> Deduction:
     """Apply a rule by name. Raises Stuck if it does not apply."""
     rules = RULES if goal.along is None else FALLING_RULES
     need(rule in rules, f"there is no rule {rule!r} for this goal")

@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from types import MappingProxyType
 
@@ -90,7 +90,7 @@ class Points:
         return [(v > 0) - (v < 0) for v in self.values(f)]
 
 
-def value_at(f: Sum, point: dict[Variable, arb]) -> arb:
+def value_at(f: Sum, point: Mapping[Variable, arb]) -> arb:
     return Points({x: [value] for x, value in point.items()}).values(f)[0]
 
 
@@ -148,25 +148,3 @@ def is_plausible(goal: Goal) -> bool:
     if goal.along is not None:
         return patterns(goal.f, goal.along) <= {(), (1,), (-1,), (1, -1)}
     return -1 not in signs(goal.f) and not (goal.strict and 1 not in signs(goal.f))
-
-
-def golden(value: Callable[[arb], arb], low: arb, high: arb, steps: int) -> arb:
-    """A point near a minimum between two others."""
-    share = arb(0.381966011250105)
-    inner = (low + (high - low) * share).mid()
-    best = value(inner)
-    for _ in range(steps):
-        if abs(high - inner) < abs(inner - low):
-            low, high = high, low
-        probe = (inner + (high - inner) * share).mid()
-        if (found := value(probe)) < best:
-            low, inner, best = inner, probe, found
-        else:
-            high = probe
-    return inner
-
-
-def dips(values: Sequence[arb]) -> list[int]:
-    """The inner places where a list has a local minimum, lowest first."""
-    found = [i for i in range(1, len(values) - 1) if values[i - 1] > values[i] < values[i + 1]]
-    return sorted(found, key=lambda i: values[i].mid())

@@ -24,7 +24,7 @@ from symbound.symbolic.syntax import Node, quoted, read_claim
 from symbound.symbolic.timelimit import time_limit
 
 Where = Mapping[Any, Any] | None
-_SHARE = 0.3  # of the time that goes to counterexamples
+_SHARE = 0.2  # of the time that goes to counterexamples
 
 
 def prove(claim: str | sp.Rel, where: Where = None, timeout: float | None = 10) -> Verdict:

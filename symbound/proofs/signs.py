@@ -23,7 +23,7 @@ from symbound.proofs.algebra import (
     total,
 )
 from symbound.proofs.numeric import bounds, sign_at_point
-from symbound.proofs.polynomials import Polynomial, is_zero, sign_inside, together
+from symbound.proofs.polynomials import Ends, Polynomial, is_zero, sign_inside, together
 
 POSITIVE, NONNEGATIVE = 2, 1
 
@@ -137,10 +137,15 @@ def _to_rational_ends(f: Sum) -> Sum:
 def _of_polynomial(f: Sum) -> int:
     if not (polynomial := Polynomial.of(f)):
         return 0
+    box, avoided = ranges(polynomial)
+    return sign_inside(polynomial.value, box) * (POSITIVE if avoided else NONNEGATIVE)
+
+
+def ranges(polynomial: Polynomial) -> tuple[list[Ends], bool]:
+    """Rational bounds on the variables of a polynomial, and whether none is ever attained."""
     pairs = zip(polynomial.atoms, polynomial.steps, strict=True)
     ends = [[_end(atom, step, side) for side in (-1, 1)] for atom, step in pairs]
-    found = sign_inside(polynomial.value, [(low[0], high[0]) for low, high in ends])
-    return found * (POSITIVE if all(avoided for pair in ends for _, avoided in pair) else 1)
+    return [(low[0], high[0]) for low, high in ends], all(end[1] for pair in ends for end in pair)
 
 
 @lru_cache(maxsize=1 << 13)

@@ -13,8 +13,9 @@ from symbound.proofs import functions as fn
 from symbound.proofs import samples
 from symbound.proofs.algebra import ONE, PI, ZERO, Stuck, Sum, Variable, number, single, term
 from symbound.proofs.claims import gaps
+from symbound.proofs.descent import dips, golden, lowest
 from symbound.proofs.polynomials import factorise, together
-from symbound.proofs.signs import is_nonzero
+from symbound.proofs.signs import is_nonzero, is_positive
 
 Cut = tuple[Variable, Sum]  # the set where the variable equals a value in the others
 
@@ -95,6 +96,26 @@ def _vanishing(
     return found
 
 
+def plain_zeros(f: Sum) -> Iterator[dict[Variable, Sum]]:
+    """The points with plain coordinates, such as (1, 1), where f does not seem positive."""
+    variables = sorted(f.variables)
+    options = [[c for c in _guesses(x, []) if all(map(is_positive, gaps(x, c)))] for x in variables]
+    for row in itertools.islice(itertools.product(*options), 125):
+        point = dict(zip(variables, row, strict=True))
+        if not samples.value_at(f, {x: arb(c.terms.get((), 0)) for x, c in point.items()}) > 0:
+            yield point
+
+
+def inner_zeros(f: Sum) -> Iterator[dict[Variable, Sum]]:
+    """Exact points inside the box where f seems to be zero: plain ones, then numerical minima."""
+    yield from plain_zeros(f)
+    for point in lowest(f, 1):
+        if abs(samples.value_at(f, point)) < 1e-12:
+            options = [itertools.islice(identify(float(value)), 1) for value in point.values()]
+            for row in itertools.product(*options):
+                yield dict(zip(point, row, strict=True))
+
+
 def solve(f: Sum, x: Variable) -> list[Sum]:
     """Formal solutions of f = 0, where f is linear or quadratic in one monomial that holds x."""
     parts = together(f)[1].collect(lambda atom: x in atom.variables)
@@ -145,12 +166,12 @@ def _numeric_zeros(f: Sum, x: Variable) -> list[float]:
 
     found = []
     for i in [i for i in range(len(values) - 1) if values[i] * values[i + 1] < 0][:4]:
-        found.append(samples.golden(size, places[i], places[i + 1], 64))
-    for i in samples.dips(list(map(abs, values)))[:3]:
+        found.append(golden(size, places[i], places[i + 1], 64))
+    for i in dips(list(map(abs, values)))[:3]:
         if values[i - 1] * values[i + 1] > 0 and values[i] * values[i + 1] > 0:
-            rough = samples.golden(size, places[i - 1], places[i + 1], 12)
+            rough = golden(size, places[i - 1], places[i + 1], 12)
             if size(rough) * 100 < abs(values[i - 1] + values[i + 1]):
-                found.append(samples.golden(size, places[i - 1], places[i + 1], 64))
+                found.append(golden(size, places[i - 1], places[i + 1], 64))
     return [float(point) for point in found]
 
 
@@ -169,7 +190,11 @@ def identify(value: float) -> Iterator[Sum]:
     ]
     for image, back in forms:
         ratio = Fraction(image).limit_denominator(1000)
-        if abs(ratio - image) < 1e-10 * max(abs(image), 1) and (ratio or image == value):
+        if (
+            abs(ratio - image) < 1e-10
+            and abs(ratio.numerator) < 10**4
+            and (ratio or image == value)
+        ):
             yield back(ONE * ratio)
 
 

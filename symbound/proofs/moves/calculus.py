@@ -9,7 +9,8 @@ from symbound.proofs.algebra import ONE, ZERO, Stuck, Sum, Variable, number, sin
 from symbound.proofs.goals import Goal
 from symbound.proofs.moves.cells import hard_ends
 from symbound.proofs.moves.move import Move, is_function, move
-from symbound.proofs.polynomials import together
+from symbound.proofs.polynomials import is_zero, together
+from symbound.proofs.rules import SIDES
 from symbound.proofs.signs import is_positive
 from symbound.proofs.zeros import cuts, roots, simple_between
 
@@ -60,7 +61,7 @@ def differentiate(goal: Goal, tier: int = 0) -> Iterator[Move]:
             elif s := samples.one_sign(slope) or (not any(samples.signs(slope)) and 1):
                 end = "low" if s > 0 else "high"
                 yield move(0.4, "monotone", x, end, "by slope", after=m)
-                if goal.strict:
+                if goal.strict and _may_vanish(slope):
                     yield move(1.2, "monotone", x, end, "by limit", after=m)
                     yield move(1.7, "monotone", x, end, _middle(x), after=m)
             elif samples.is_plausible(Goal(slope, along=x)):
@@ -82,6 +83,10 @@ def convex(goal: Goal) -> Iterator[Move]:
         for m in divisors(goal.f, x)[0]:
             if s := samples.one_sign(m):
                 yield move(0.2, "tangent", x, c, after=m * s)
+
+
+def _may_vanish(f: Sum) -> bool:
+    return is_zero(f) or any(a.kind in ("sin", "cos") for a in f.atoms) or bool(cuts(f))
 
 
 def _middle(x: Variable) -> Sum:
@@ -111,7 +116,9 @@ def falling(goal: Goal) -> Iterator[Move]:
         if slope is not None and samples.one_sign(slope) < 0:
             yield move(0.7, "falls", "decreasing", after=m)
         elif slope is not None:
-            yield from (move(1, "falls", end, after=m) for end in ("low", "high"))
+            for end, side in SIDES.items():
+                if samples.is_plausible(Goal(slope * -side, along=x)):
+                    yield move(1, "falls", end, after=m)
 
 
 def barriers(goal: Goal) -> Iterator[Move]:

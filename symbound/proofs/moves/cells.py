@@ -7,13 +7,15 @@ from functools import lru_cache
 from flint import arb
 
 from symbound.proofs import numeric
-from symbound.proofs.algebra import Variable
+from symbound.proofs.algebra import Sum, Variable
 from symbound.proofs.goals import Goal
 from symbound.proofs.intervals import Interval
 from symbound.proofs.moves.move import Move, move
 from symbound.proofs.numeric import BITS, Box
+from symbound.proofs.printing import show
 from symbound.proofs.subdivision import Cells, halves
 from symbound.proofs.taylor import Undefined, precision
+from symbound.proofs.zeros import inner_zeros
 
 _DEPTH = 60  # halvings of one variable
 
@@ -34,6 +36,14 @@ def on_a_box(goal: Goal) -> Iterator[Move]:
         and isinstance(tree := bisect(goal, 3000), str)
     ):
         yield move(0, "subdivide", tree)
+
+
+def round_a_zero(goal: Goal) -> Iterator[Move]:
+    if len(goal.f.variables) > 1 and not goal.strict and _corners_hold(goal):
+        for point in itertools.islice(inner_zeros(goal.f), 1):
+            zero = tuple(point.values())
+            if isinstance(tree := bisect(goal, 3000, zero), str):
+                yield move(0, "well", "; ".join(map(show, zero)), tree)
 
 
 @lru_cache(maxsize=1 << 10)
@@ -63,17 +73,21 @@ def _settles(cells: Cells, sides: list[int]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def bisect(goal: Goal, budget: int) -> str | Box:
+def bisect(goal: Goal, budget: int, zero: tuple[Sum, ...] = ()) -> str | Box:
     """The tree of cells that settles the goal, or a cell that resisted."""
     with precision(BITS):
-        cells, marks = Cells(goal), []
+        cells, marks = Cells(goal, zero), []
         waiting = [(cells.whole, 0)]
         while waiting:
             cell, depth = waiting.pop()
             if cells.holds(cell):
                 marks.append(".")
                 continue
-            if len(marks) > budget or depth > _DEPTH * len(cell) or _is_hopeless(goal, cell):
+            if (
+                len(marks) > budget
+                or depth > _DEPTH * len(cell)
+                or (not zero and _is_hopeless(goal, cell))
+            ):
                 return cell
             x = _side_to_cut(goal, cells, cell, depth)
             marks.append(str(cells.variables.index(x)))

@@ -16,6 +16,7 @@ class Move:
 
     cost: float
     steps: tuple[Step, ...]
+    penalty: float = 0  # if it applies, other moves on the same goal wait this much longer
 
 
 def move(
@@ -26,7 +27,7 @@ def move(
     first = () if after is None or not after.atoms else (Step("divide", (show(after),)),)
     steps = (*first, Step(rule, tuple(texts)))
     length = sum(len(text) for step in steps for text in step.arguments)
-    return Move(cost + (0 if rule == "subdivide" else min(length / 40, 2)), steps)
+    return Move(cost + (0 if rule in ("subdivide", "well") else min(length / 40, 2)), steps)
 
 
 def is_function(atom: Atom) -> bool:

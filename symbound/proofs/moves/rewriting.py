@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from symbound.proofs import functions as fn
@@ -10,13 +11,21 @@ from symbound.proofs.algebra import ZERO, Sum, single, term, total
 from symbound.proofs.goals import Goal
 from symbound.proofs.moves.move import Move, move
 from symbound.proofs.polynomials import factorise
-from symbound.proofs.zeros import cuts
+from symbound.proofs.zeros import cuts, hard_factors
 
 
 def factor(goal: Goal) -> Iterator[Move]:
     factors = factorise(goal.f)[1]
     if len(factors) > 1 or any(k != 1 for _, k in factors):
-        yield move(0, "factor")
+        # Clearing denominators can hide convexity, so the goal as it stands is still worth a try.
+        cleared = any(k < 0 and g.variables for g, k in factors)
+        same = [g.variables for g in hard_factors(goal.f)] == [goal.f.variables]
+        yield replace(move(0, "factor"), penalty=(1 if cleared else 2.5) if same else 6)
+
+
+def polynomial(goal: Goal) -> Iterator[Move]:
+    if len(goal.f.variables) > 1:
+        yield move(0, "cylinders")
 
 
 def absolute_values(goal: Goal) -> Iterator[Move]:
@@ -79,7 +88,7 @@ def angles(goal: Goal) -> Iterator[Move]:
 
 
 def parts(goal: Goal) -> Iterator[Move]:
-    """Take a part that is not negative out of the goal: a square, or the terms in some variables."""
+    """Take out a part that is not negative: a square, or the terms in some variables."""
     f = goal.f
     if len(f.variables) < 2:
         return

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from symbound.proofs import functions as fn
 from symbound.proofs import samples
-from symbound.proofs.algebra import ONE, ZERO, Stuck, Sum, Variable, single
+from symbound.proofs.algebra import ONE, PI, ZERO, Stuck, Sum, Variable, single
 from symbound.proofs.asymptotics import limit
 from symbound.proofs.goals import Goal
-from symbound.proofs.moves.move import Move, move
+from symbound.proofs.moves.move import Move, difficulty, move
 from symbound.proofs.numeric import orientation
 from symbound.proofs.printing import show_range
 from symbound.proofs.rules import fresh_name
 from symbound.proofs.signs import is_nonzero, is_positive
-from symbound.proofs.zeros import cuts, hard_factors, solve
+from symbound.proofs.zeros import cuts, hard_factors, inner_zeros, solve
 
 
 def at_zeros(goal: Goal) -> Iterator[Move]:
@@ -28,12 +28,15 @@ def at_zeros(goal: Goal) -> Iterator[Move]:
 
 def fewer_variables(goal: Goal) -> Iterator[Move]:
     """Use homogeneity, or a combination through which alone some variables act."""
+    found = []
     for x, value, s in changes(goal.f):
         with contextlib.suppress(Stuck):
-            factors = hard_factors(fn.substitute(goal.f, {x: value}))
-            if all(len(g.variables) < len(goal.f.variables) for g in factors):
-                yield move(0, "substitute", x, value, show_range(s))
-                return
+            if _separates(goal.f, x, value):
+                size = difficulty(fn.substitute(goal.f, {x: value}))
+                found.append((size, move(0, "substitute", x, value, show_range(s))))
+    if found:
+        yield min(found, key=lambda pair: pair[0])[1]
+        return
     # Homogeneity in three variables shows only after two changes.
     if len(goal.f.variables) > 2 and _is_homogeneous(goal.f):
         y, *others = sorted(goal.f.variables)
@@ -41,6 +44,27 @@ def fewer_variables(goal: Goal) -> Iterator[Move]:
             lone = [x for x in others if _is_homogeneous(goal.f, y, x)] or others
             s = Variable.between(fresh_name(goal.f), lone[0].low, lone[0].high)
             yield move(0, "substitute", lone[0], single(y) * single(s), show_range(s))
+
+
+def _separates(f: Sum, x: Variable, value: Sum) -> bool:
+    factors = hard_factors(fn.substitute(f, {x: value}))
+    return all(len(g.variables) < len(f.variables) for g in factors)
+
+
+def periodic(goal: Goal) -> Iterator[Move]:
+    for x in sorted(goal.f.variables):
+        waves = [a.argument for a, _ in goal.f.powers() if a.kind in ("sin", "cos")]
+        if x.low is None or x.high is None:
+            for rate in dict.fromkeys(u.collect(x.__eq__).get(((x, 1),)) for u in waves):
+                if rate and not rate.variables:
+                    yield move(0, "periodic", x, fn.absolute(fn.divide(PI * 2, rate)))
+
+
+def at_points(goal: Goal) -> Iterator[Move]:
+    """Where the sides meet at a single point, make it a corner."""
+    if len(goal.f.variables) > 1:
+        for point in itertools.islice(inner_zeros(goal.f), 1):
+            yield from (move(0.3, "split", x, c) for x, c in point.items())
 
 
 def _is_homogeneous(f: Sum, *variables: Variable) -> bool:
