@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from flint import arb, ctx, fmpq
 
-from symbound.errors import NotCertified
+from symbound.errors import InputError, NotCertified
 
 MAX_EXPANDED = 1000  # past this dimension a closed form keeps its sum or gamma function
 _GUARD_BITS = (24, 128, 1024, 8192)
@@ -20,9 +20,17 @@ _UNARY: Mapping[type, Callable[[arb], arb]] = MappingProxyType({sp.exp: arb.exp,
 
 
 class Special(sp.Function):
-    """A named quantity that SymPy carries unexpanded: `doit` writes it out, `evalf` uses Arb."""
+    """A named quantity that SymPy carries unexpanded: `doit` writes it out, `evalf` uses Arb.
+
+    Its first argument is the dimension p, where it has one.
+    """
 
     is_real = True
+
+    @classmethod
+    def eval(cls, p: sp.Expr, *others: sp.Expr) -> None:
+        if p.is_Number and not (p.is_Integer and p > 0):
+            raise InputError(f"p must be a positive whole number, not {p}")
 
     @staticmethod
     def ball(*arguments: Any) -> arb:
@@ -40,6 +48,11 @@ class Special(sp.Function):
 
     def doit(self, **hints: Any) -> sp.Expr:
         return written_out(self)
+
+    @classmethod
+    def _imp_(cls, p: int, *others: float) -> float:
+        """The function that `lambdify` calls."""
+        return float(cls.ball(int(p), *(arb(float(x)) for x in others)))
 
     def _eval_derivative(self, variable: sp.Symbol) -> sp.Expr:
         return self.doit().diff(variable)

@@ -65,7 +65,7 @@ class Quantity:
             ball = self.ball(min(whole_number(digits, "digits", MAX_DIGITS) + extra, MAX_DIGITS))
             with ctx.workprec(_bits(digits + extra) + 72):
                 size = ball.abs_upper()  # scale first: the value may be as small as exp(-1e9)
-                shift = int(size.log_base(10).mid().floor().unique_fmpz()) if size > 0 else 0
+                shift = int(size.log_base(10).mid().fmpq().floor()) if size > 0 else 0
                 scaled = ball / arb(10) ** shift
                 ends = scaled.lower().fmpq(), scaled.upper().fmpq()
             low, high = (_round(end, digits, self.side, shift) for end in ends)
@@ -100,14 +100,17 @@ class Constant(Quantity):
 
 def whole_number(value: Any, name: str, limit: int) -> int:
     """`value` as an integer from 1 to `limit`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 < value <= limit:
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not (whole and 0 < value <= limit):
         raise InputError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}")
     return int(value)
 
 
 def dimension(p: Any) -> sp.Expr:
     """The number of parameters, as a SymPy integer or symbol."""
-    return p if isinstance(p, sp.Symbol) else sp.Integer(whole_number(p, "p", MAX_DIMENSION))
+    if isinstance(p, sp.Symbol):
+        return p
+    return sp.Integer(whole_number(p, "p", MAX_DIMENSION))
 
 
 def _bits(digits: int) -> int:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
+from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx
@@ -184,8 +185,8 @@ def _integral(formula: sp.Expr, p: int, low: arb, high: arb, tolerance: arb, bit
     def integrand(x: acb, analytic: bool) -> acb:
         return p * function(x.exp(), analytic) * (p * x).exp()
 
-    goals = {"rel_tol": arb(2) ** -bits, "abs_tol": tolerance}
-    limits = {"eval_limit": 2000 * bits, "depth_limit": 100 * bits}
+    goals: dict[str, Any] = {"rel_tol": arb(2) ** -bits, "abs_tol": tolerance}
+    limits: dict[str, Any] = {"eval_limit": 2000 * bits, "depth_limit": 100 * bits}
     return acb.integral(integrand, low, high, use_heap=True, **goals, **limits).real
 
 
@@ -196,7 +197,7 @@ def _holds(formula: sp.Expr, relation: str, span: Range) -> bool:
 def _require(profile: sp.Expr, quality: str, formula: sp.Expr, relation: str, span: Range) -> None:
     verdict = prove(f"{to_text(formula)} {relation} 0", {"t": span})
     if verdict.status == "refuted":
-        where = verdict.witness.get("t", span.low)
+        where = (verdict.witness or {}).get("t", span.low)
         raise InputError(f"the profile {profile} is undefined or not {quality} at t = {where}")
     if verdict.status != "proved":
         raise NotCertified(f"the profile {profile} was not proved {quality} on {span}")

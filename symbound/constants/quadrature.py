@@ -1,7 +1,8 @@
 """Formulas as complex functions, in the form that Arb's rigorous quadrature asks for."""
 
-import math
 from collections.abc import Callable
+from functools import reduce
+from operator import add, mul
 
 import sympy as sp
 from flint import acb
@@ -25,8 +26,8 @@ def holomorphic(formula: sp.Expr, x: sp.Symbol) -> Function:
         raise InputError(f"there is no rigorous quadrature for the function {name}")
     first, *rest = parts = [holomorphic(part, x) for part in formula.args]
     if formula.is_Add or formula.is_Mul:
-        fold = sum if formula.is_Add else math.prod
-        return lambda z, analytic: fold(part(z, analytic) for part in parts)
+        fold = add if formula.is_Add else mul
+        return lambda z, analytic: reduce(fold, (part(z, analytic) for part in parts))
     if formula.is_Pow and formula.exp.is_Integer:
         power = int(formula.exp)
         return lambda z, analytic: first(z, analytic) ** power

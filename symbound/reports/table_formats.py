@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from symbound.errors import InputError
 from symbound.reports import render
-from symbound.reports.document import Document, Grid, Math, Paragraph, Section, visible
+from symbound.reports.document import Block, Document, Grid, Math, Paragraph, Section, visible
 
 FORMATS = ("text", "csv", "json", "markdown", "latex")
 
@@ -36,7 +36,7 @@ def render_table(table: Table, format: str = "text") -> str:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if format in ("markdown", "latex"):
         rows = [[_breakable(c) if format == "latex" else c for c in row] for row in table.rows]
-        blocks = [Grid(table.columns, rows), *map(Paragraph, table.notes)]
+        blocks: list[Block] = [Grid(table.columns, rows), *map(Paragraph, table.notes)]
         return render(Document(table.title, [Section("", blocks)]), format)
     return {"text": _text, "csv": _csv, "json": _json}[format](table)
 

@@ -13,7 +13,7 @@ from symbound import constants
 from symbound.bounds import theorems
 from symbound.constants.balls import written_out
 from symbound.constants.constant import MAX_DIGITS, MAX_DIMENSION, Quantity, whole_number
-from symbound.errors import InputError
+from symbound.errors import InputError, NotCertified
 from symbound.reports.document import Math
 from symbound.reports.table_formats import FORMATS, Cell, Digits, Table, render_table
 from symbound.symbolic.parser import parse_expression, to_text
@@ -141,6 +141,50 @@ def _critical_values(
     return _table("Critical values", columns, rows, note)
 
 
+def _family_constants(
+    digits: int,
+    family: Any = "gaussian,binomial,poisson,gamma,inverse_gaussian",
+    link: Any = None,
+    mean: Any = None,
+    mu: Any = "1/2",
+    reach: Any = None,
+) -> Table:
+    from symbound.bounds.theorems import rows as one_row
+    from symbound.bounds.theorems.bound import number
+    from symbound.families import derive, eta
+
+    rows, notes = [], []
+    for chosen, centre in _grid(_listed(family), _listed(mean)):
+        formulas = derive(chosen, link)
+        target = one_row.row_target(formulas, centre)
+        width = one_row.default_reach(formulas, target) if reach is None else number(reach, "reach")
+        level = formulas.mean.xreplace({eta: target}) if centre is None else number(centre, "mean")
+        labels = str(formulas.family), str(formulas.link), Math.of(level), Math.of(width)
+        found: list[constants.Constant] = []
+        try:
+            found += one_row.row_moments(formulas, target)
+            found.append(one_row.row_identifiability(formulas, target, number(mu, "mu"), width))
+        except NotCertified as error:
+            notes.append(f"A constant of {labels[0]} at the mean {level} is undecided: {error}.")
+        rows += [(*labels, c.name, c.side or "value", *_figure(c, digits)) for c in found]
+    columns = (
+        "family",
+        "link",
+        "mean",
+        "reach",
+        "constant",
+        "bound",
+        "value",
+        "kind",
+        "closed form",
+    )
+    meaning = (
+        "For one row of unit weight and dispersion, n and lambda_1 meet (3.5), and a meets (2.15) "
+        f"at mu = {mu} while eta is within the reach of its true value."
+    )
+    return _table("Constants of a family", columns, rows, meaning, *notes)
+
+
 def _table(title: str, columns: tuple[str, ...], rows: list[Any], *notes: str) -> Table:
     return Table(title, columns, tuple(rows), (*notes, _ROUNDING))
 
@@ -150,7 +194,11 @@ def _figure(quantity: Quantity, digits: int) -> tuple[Cell, Cell, Cell]:
     closed = Math.of(written_out(quantity.formula, _EXPANDED))
     if len(closed.text) > _LONG:
         closed = Math.of(written_out(quantity.formula, 0))
-    return Digits(quantity.decimal(digits)), quantity.kind, closed
+    return (
+        Digits("oo" if quantity.formula is sp.oo else quantity.decimal(digits)),
+        quantity.kind,
+        closed,
+    )
 
 
 def _penalties(penalty: Any, delta: Any, radius: Any, profile: Any) -> list[tuple[str, Any]]:
@@ -212,6 +260,7 @@ _BUILDERS: Mapping[str, Callable[..., Table]] = MappingProxyType(
         "penalty-mass": _penalty_mass,
         "log-q": _log_q,
         "critical-values": _critical_values,
+        "family-constants": _family_constants,
     }
 )
 TABLES = tuple(_BUILDERS)

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 import sympy as sp
 
@@ -50,6 +51,16 @@ def test_latex_compiles(table, tmp_path):
     assert (tmp_path / "table.pdf").exists()
 
 
+def test_family_constants_meet_their_definitions():
+    table = build_table("family-constants", family="poisson", mean=3, mu="1/4", reach=2)
+    scale, reach, a = (float(row[table.columns.index("value")]) for row in table.rows)
+    h = 2 * reach / scale
+    assert 0.999 <= 3 * (np.expm1(h) - h) / (2 * reach**2) <= 1
+    u = np.linspace(-2, 2, 400)
+    ratio = 3 * (np.expm1(u) / 4 - np.expm1(u / 4)) / (scale * u / 4) ** 2
+    assert 0.999 * ratio.min() <= a**2 <= ratio.min()
+
+
 def test_text_stays_text():
     table = Table("50% & <b>", ("a|b",), (("=1+1",), ("x\x1b[0m",)))
     assert render_table(table, "csv").splitlines()[1] == "'=1+1"
@@ -70,6 +81,8 @@ def test_text_stays_text():
         ("penalty-mass", {"penalty": "cubic"}, "cubic"),
         ("penalty-mass", {"radius": 3}, "hybrid"),
         ("penalty-mass", {"delta": "-1"}, "positive"),
+        ("family-constants", {"family": "poisson", "mean": 0}, "lies in"),
+        ("family-constants", {"family": "gamma", "reach": 5}, "valid range"),
         ("log-q", {"epsilon": 2, "lambda_star": 1}, "lambda_star"),
     ],
 )

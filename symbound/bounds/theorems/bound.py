@@ -1,7 +1,7 @@
 """What every theorem returns: a formula in tuning constants that guards its side conditions."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import sympy as sp
 from flint import arb
@@ -10,11 +10,12 @@ from symbound.constants.balls import accurate_ball
 from symbound.constants.constant import RELATIONS, Quantity, Side
 from symbound.errors import InputError, NotCertified
 from symbound.families.condition import Condition
+from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.parser import Source, parse_expression, symbol
 
 RHO, EPSILON, S = map(symbol, ("rho", "epsilon", "s"))
 Values = tuple[tuple[sp.Symbol, sp.Expr], ...]
-Input = Source | Quantity
+Input: TypeAlias = Source | Quantity
 
 
 @dataclass(frozen=True)
@@ -93,12 +94,12 @@ class Bound(Quantity):
 
     def at(self, **values: Source) -> Self:
         """The bound with these tuning constants fixed. A violated side condition is an error."""
-        chosen = []
+        chosen, free = [], {name.name: name for name in self.free}
         for name, source in values.items():
-            if symbol(name) not in self.free:
-                known = ", ".join(map(str, self.free)) or "none"
+            if name not in free:
+                known = ", ".join(free) or "none"
                 raise InputError(f"{name} is not a free tuning constant; those are: {known}")
-            chosen.append((symbol(name), number(source, name)))
+            chosen.append((free[name], number(source, name)))
         return replace(self, values=(*self.values, *chosen))
 
     def optimise(self) -> Self:
@@ -168,7 +169,7 @@ def assumed(name: str, statement: str) -> Condition:
 def finite(source: Source, name: str) -> sp.Expr:
     """A formula with no infinity in it."""
     value = parse_expression(source)
-    if value.has(sp.oo, -sp.oo):
+    if value.replace(Inverse, lambda *parts: sp.Dummy()).has(sp.oo, -sp.oo):
         raise InputError(f"{name} must be finite, not {value}")
     return value
 

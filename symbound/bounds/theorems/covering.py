@@ -66,7 +66,7 @@ def _growth(count: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         points = [{x: sp.Integer(2**j)} for j in (*range(1, 64), 500)]
         *early, late = [enclose_point(logarithm / x**power, point).upper() for point in points]
         if late <= max(early):
-            size = sp.Integer(int((2 * max(early) + 1).upper().ceil().unique_fmpz()))
+            size = sp.Integer(int((2 * max(early) + 1).upper().fmpq().ceil()))
             claim = f"{to_text(logarithm)} <= {to_text(size * x**power)}"
             if prove(claim, where).status == "proved":
                 return size, power

@@ -73,9 +73,8 @@ class LogChiSquare(Special):
 
     def closed_form(self, expand: bool) -> sp.Expr:
         p, x = self.args
-        return sp.log(sp.lowergamma(p / 2, x / 2, evaluate=False)) - sp.loggamma(
-            p / 2, evaluate=False
-        )
+        lower = sp.lowergamma(p / 2, x / 2, evaluate=False)
+        return sp.log(lower / sp.gamma(p / 2, evaluate=expand))
 
 
 def _log_chi_square(p: int, x: arb) -> arb:

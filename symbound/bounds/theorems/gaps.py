@@ -7,9 +7,8 @@ import sympy as sp
 
 from symbound.bounds.theorems.bound import RHO, Bound, Requirement, at_least, conclude, finite
 from symbound.bounds.theorems.moments import DISTANCE, MomentBound
-from symbound.bounds.theorems.process import Process
 from symbound.errors import InputError, NotCertified
-from symbound.symbolic.parser import Source
+from symbound.symbolic.parser import Source, symbol
 
 
 def rate_gap(moment: MomentBound, inside: Mapping[str, Any]) -> Bound:
@@ -17,11 +16,11 @@ def rate_gap(moment: MomentBound, inside: Mapping[str, Any]) -> Bound:
 
     It needs the process, and values for the tuning constants that the penalty contains.
     """
-    process, penalty = _explicit(moment)
-    parts = process.region.outside(inside)
+    rate, region, penalty = _explicit(moment)
+    parts = region.outside(inside)
     if not parts:
         raise InputError("the box holds all of Theta, so the estimate cannot leave it")
-    least = min(part.least(process.rate - penalty, "M - pen") for part in parts)
+    least = min(part.least(rate - penalty, "M - pen") for part in parts)
     return conclude("z(A)", least, moment, side="lower")
 
 
@@ -69,22 +68,41 @@ def _from_curvature(moment: MomentBound, r: sp.Expr) -> Bound:
 
 
 def _from_rate(moment: MomentBound, r: sp.Expr) -> Bound:
-    process, penalty = _explicit(moment)
+    rate, region, penalty, *premises = _radial(moment) or _explicit(moment)
     if r.free_symbols:
         raise NotCertified("the level must be a number")
-    above = process.rate if r == 0 else sp.Max(process.rate - r, 0)
-    value = sp.Max(process.region.greatest(penalty - above, "pen - M"), 0)
-    return conclude(f"b({r})", value, moment, at_least(r, 0, "level"))
+    above = rate if r == 0 else sp.Max(rate - r, 0)
+    value = sp.Max(region.greatest(penalty - above, "pen - M"), 0)
+    return conclude(f"b({r})", value, moment, *premises, at_least(r, 0, "level"))
 
 
-def _explicit(moment: MomentBound) -> tuple[Process, sp.Expr]:
-    """The process, and the penalty as a function of its parameters alone."""
-    setting = checked(moment).setting
-    if setting is None or setting.process is None or moment.penalty is None:
+def _radial(moment: MomentBound) -> tuple[Any, ...] | None:
+    """For a profile in a stated setting: 𝔞²|u|² in place of M, over the distances |u|."""
+    from symbound.bounds.theorems.regions import Region
+
+    setting = moment.setting
+    if setting is None or setting.process or moment.majorant or moment.penalty is None:
+        return None
+    u, curvature = symbol("distance"), setting.curvature()
+    rate, penalty = curvature.expression * u**2, moment.penalty.xreplace({DISTANCE: u})
+    rate, penalty = (_tuned(formula, moment, {u}) for formula in (rate, penalty))
+    return rate, Region.parse({u.name: "[0, oo)"}), penalty, curvature
+
+
+def _explicit(moment: MomentBound) -> tuple[Any, ...]:
+    """The process's rate function and region, and the penalty in its parameters alone."""
+    setting, penalty = checked(moment).setting, moment.penalty
+    if setting is None or setting.process is None or penalty is None:
         raise NotCertified("there is no rate function: state the value, or start from a Process")
-    process, penalty = setting.process, moment.penalty.xreplace(dict(moment.values))
+    process = setting.process
     if setting.variance is not None:
         penalty = penalty.xreplace({DISTANCE: process.distance(setting.variance)})
-    if free := penalty.free_symbols - set(process.region.symbols):
+    return process.rate, process.region, _tuned(penalty, moment, set(process.region.symbols))
+
+
+def _tuned(formula: sp.Expr, moment: MomentBound, variables: set[sp.Symbol]) -> sp.Expr:
+    """The formula at the bound's tuning constants, all of which must have values."""
+    formula = formula.xreplace(dict(moment.values))
+    if free := formula.free_symbols - variables:
         raise NotCertified(f"fix {', '.join(sorted(map(str, free)))} with `at` first")
-    return process, penalty
+    return formula

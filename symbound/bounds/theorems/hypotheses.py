@@ -1,41 +1,46 @@
 """The conditions (E), (ED), (V) and (2.15), checked for a `Process`."""
 
+import math
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from symbound.bounds.theorems.bound import EPSILON, Bound, assumed, conclude, positive
 from symbound.bounds.theorems.process import Process
-from symbound.bounds.theorems.regions import Region
+from symbound.bounds.theorems.regions import Region, shortened
 from symbound.bounds.theorems.setting import Setting
 from symbound.errors import InputError, NotCertified, TimeLimitError
 from symbound.families.condition import Condition
+from symbound.proofs.intervals import round_up, to_arb
+from symbound.proofs.search import prove
 from symbound.symbolic.parser import to_text
-from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
 _SECONDS = 10
+# The shares of the region about θ₀, tried in turn, on which 𝔞² is read from the Hessian.
+_SHARES = (sp.oo, sp.Rational(1, 8), sp.Rational(1, 32), sp.Rational(1, 256))
 
 
 def verify(process: Process) -> Setting:
     """Check (E) and (ED), and derive V* and, where there is one, the 𝔞² of (2.15)."""
     conditions = established(process)
     variance = variance_bound(process)
-    conditions += (Condition("V*", f"V(theta) <= V* = {variance.tolist()}", "proved"),)
+    shown = f"V* is about {variance.evalf(6).tolist()}"
+    conditions += (Condition("V*", "V(theta) <= V* on Theta", "proved", shown),)
     curvature = None
     with suppress(NotCertified):
-        curvature = identifiability(process, variance).expression
-        conditions += (Condition("(2.15)", f"M >= {curvature}*|u|^2 on Theta", "proved"),)
+        found = identifiability(process, variance)
+        curvature = found.expression
+        conditions += (Condition("(2.15)", f"M >= {found.decimal(6)}*|u|^2 on Theta", "proved"),)
     known = process.lambda_star, curvature, process.linear, process.scale
     return Setting(len(process.theta0), *known, conditions, process, variance)
 
 
 def finite_rate(process: Process) -> Condition:
     """(E): the rate function is finite on Θ."""
-    verdict = _prove(f"exp({to_text(process.rate)}) > 0", process.region)
-    return _condition("(E)", f"the rate function is finite for {process.region}", verdict)
+    statement = f"the rate function is finite for {process.region}"
+    return _decide("(E)", statement, process.rate, "defined", process.region)
 
 
 def gradient_moments(process: Process) -> Condition:
@@ -52,17 +57,18 @@ def gradient_moments(process: Process) -> Condition:
     gap = h.dot(h) / 2 - cumulant
     if _is_stationary_zero(gap, dict.fromkeys(h, sp.S.Zero)):
         with suppress(InputError):  # a kink has no second derivative
-            rows = [cumulant, *_discs(sp.hessian(gap, list(h)), -1)]
-            claims = [f"exp({to_text(rows[0])}) > 0", *(f"{to_text(r)} >= 0" for r in rows[1:])]
-            if all(_prove(claim, cube).status == "proved" for claim in claims):
+            discs = [sp.expand_mul(disc) for disc in _discs(sp.hessian(gap, list(h)), -1)]
+            convex = all(d == 0 or cube.is_below(-d, 0) for d in discs)
+            if convex and cube.is_below(cumulant, math.inf):
                 return Condition("(ED)", statement, "proved", "by convexity in h")
-    verdict = _prove(f"{to_text(cumulant)} <= {to_text(h.dot(h) / 2)}", cube)
-    if (
-        verdict.status == "refuted"
-        and sum(verdict.witness.get(x.name, 0) ** 2 for x in h) > reach**2
-    ):
-        return Condition("(ED)", statement, "undecided", "it fails just beyond; lower lambda_star")
-    return _condition("(ED)", statement, verdict)
+    if len(h) == 1 and not (ratio := sp.factor_terms(cumulant / h[0] ** 2)).has(1 / h[0] ** 2):
+        with suppress(InputError):
+            if cube.is_below(ratio, 0.5):
+                return Condition("(ED)", statement, "proved", "by enclosures")
+    found = _proved("(ED)", statement, f"{to_text(cumulant)} <= {to_text(h.dot(h) / 2)}", cube)
+    if sum(dict(found.witness).get(x.name, 0) ** 2 for x in h) > reach**2:
+        return Condition("(ED)", statement, "undecided", "it fails just beyond lambda*")
+    return found
 
 
 def variance_ratio(process: Process) -> Bound:
@@ -88,29 +94,42 @@ def variance_bound(process: Process) -> sp.ImmutableMatrix:
     if centre == process.variance:
         return centre
     centre = centre.applyfunc(lambda entry: sp.Rational(str(entry.evalf(12))))
-    return _relative_bound(process, process.variance, centre, +1, "V(theta)") * centre
+    return (
+        _relative_bound(process, process.region, process.variance, centre, +1, "V(theta)") * centre
+    )
 
 
 def identifiability(process: Process, variance: sp.Matrix | None = None) -> Bound:
     """(2.15): an 𝔞² > 0 with M(θ, θ₀) ≥ 𝔞²|√V*(θ − θ₀)|² on Θ, for V* = variance.
 
-    With one parameter it is the infimum of the ratio. With more it comes from Taylor's theorem:
-    M and its gradient vanish at θ₀, and ∇²M ≥ 2𝔞²V* on Θ.
+    Near θ₀, where M and its gradient vanish, ∇²M ≥ 2𝔞²V* is enough by Taylor's theorem. Further
+    out the ratio itself is bounded.
     """
+    finite = required(finite_rate(process))
     variance = variance_bound(process) if variance is None else variance
-    region, value = process.region, sp.S.Zero
-    if len(region.symbols) == 1:
-        ratio = process.rate / process.distance(variance) ** 2
-        sides = region.outside({name: Range.parse((x, x)) for name, x in process.target.items()})
+    region, ratio = process.region, process.rate / process.distance(variance) ** 2
+    near = value = sp.S.Zero
+
+    def beyond(inner: Region) -> list[sp.Expr]:
+        return [part.least(ratio, "M/|u|^2") for part in region.outside(inner)]
+
+    if _is_stationary_zero(process.rate, process.target):
+        half = sp.hessian(process.rate, region.symbols) / 2
+        widths = [r.high - r.low if (r.high - r.low).is_finite else 1 for r in region.ranges]
+        for share in _SHARES[-1:] if len(widths) == 1 else _SHARES:
+            inner = region.around(process.theta0, [share * width for width in widths])
+            with suppress(InputError, NotCertified):  # a kink has no second derivative
+                near = _relative_bound(process, inner, half, variance, -1, "the Hessian of M")
+            if near > 0:
+                with suppress(NotCertified):
+                    value = min([near, *beyond(inner)])
+                break
+    if value <= 0 and len(region.symbols) == 1:
         with suppress(NotCertified):
-            value = min((side.least(ratio, "M/|u|^2") for side in sides), default=value)
-    if value <= 0 and _is_stationary_zero(process.rate, process.target):
-        with suppress(InputError):  # a kink has no second derivative
-            hessian = sp.hessian(process.rate, region.symbols)
-            value = _relative_bound(process, hessian / 2, variance, -1, "the Hessian of M")
+            value = min(beyond(region.around(process.theta0, [0])), default=value)
     if value <= 0:
         raise NotCertified(f"(2.15) was not proved for {region}; take a smaller region")
-    return conclude("a^2", value, required(finite_rate(process)), side="lower")
+    return conclude("a^2", value, finite, side="lower")
 
 
 def established(process: Process) -> tuple[Condition, ...]:
@@ -128,15 +147,14 @@ def coordinate_widths(process: Process) -> list[sp.Expr]:
 
 
 def _relative_bound(
-    process: Process, matrix: sp.Matrix, reference: sp.Matrix, sign: int, what: str
+    process: Process, region: Region, matrix: sp.Matrix, reference: sp.Matrix, sign: int, what: str
 ) -> sp.Expr:
-    """c with matrix ≤ c·reference on Θ (sign +1), or matrix ≥ c·reference if c > 0 (sign −1).
+    """c with matrix ≤ c·reference (sign +1), or matrix ≥ c·reference if c > 0 (sign −1).
 
     Gershgorin's discs, in a basis that makes both nearly diagonal at θ₀.
     """
     from scipy.linalg import eigh
 
-    region = process.region
     try:
         at_target = [np.array(m.xreplace(process.target), dtype=float) for m in (matrix, reference)]
         basis = sp.Matrix(eigh(*at_target)[1]).applyfunc(lambda x: sp.Rational(f"{x:.12g}"))
@@ -145,12 +163,15 @@ def _relative_bound(
 
     def extreme(m: sp.Matrix, side: int) -> sp.Expr:
         discs = _discs(basis.T * m * basis, side)
+        if side < 0 and region.is_bounded and not all(region.is_below(-d, 0) for d in discs):
+            return sp.S.Zero  # much quicker than finding how far below zero they go
         return side * max(region.greatest(side * disc, what) for disc in discs)
 
     unit = extreme(reference, -sign)
     if not unit > 0:
         raise NotCertified("V(theta0) is too close to singular; rescale the parameters")
-    return sign * region.greatest(sign * extreme(matrix, sign) / unit, what)
+    value = sign * extreme(matrix, sign) / unit
+    return sign * (value if value.q < 10**12 else shortened(round_up(to_arb(value))))
 
 
 def _discs(matrix: sp.Matrix, side: int) -> list[sp.Expr]:
@@ -173,17 +194,22 @@ def _is_stationary_zero(function: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> b
 def _require_definite(process: Process) -> None:
     for size in range(1, process.variance.rows + 1):
         minor = process.variance[:size, :size].det(method="berkowitz")
-        verdict = _prove(f"{to_text(minor)} > 0", process.region)
-        required(_condition("V", f"V(theta) is positive definite for {process.region}", verdict))
+        statement = f"V(theta) is positive definite for {process.region}"
+        required(_decide("V", statement, minor, "positive", process.region))
 
 
-def _prove(claim: str, region: Region) -> Any:
-    from symbound.proofs.search import prove
+def _decide(name: str, statement: str, formula: sp.Expr, quality: str, region: Region) -> Condition:
+    """Whether the formula is "defined" or "positive": by enclosures, or else by proof."""
+    if region.is_below(-formula, 0 if quality == "positive" else math.inf):
+        return Condition(name, statement, "proved", "by enclosures")
+    text = to_text(formula)
+    return _proved(
+        name, statement, f"{text} > 0" if quality == "positive" else f"0*({text}) <= 0", region
+    )
 
-    return prove(claim, region.where, _SECONDS)
 
-
-def _condition(name: str, statement: str, verdict: Any) -> Condition:
+def _proved(name: str, statement: str, claim: str, region: Region) -> Condition:
+    verdict = prove(claim, region.where, _SECONDS)
     witness = tuple((verdict.witness or {}).items())
     detail = ", ".join(f"{key} = {value}" for key, value in witness) or verdict.reason
     return Condition(name, statement, verdict.status, detail, witness=witness, proofs=(verdict,))

@@ -108,6 +108,8 @@ def _shape(setting: Setting, method: str) -> list[object]:
 
 def _with_penalty(bound: Bound, setting: Setting, penalty: Penalty) -> MomentBound:
     bound = conclude(bound.subject, bound.expression, *map(positive, penalty.positives), bound)
+    if setting.process and (clash := set(bound.free) & set(setting.process.region.symbols)):
+        raise InputError(f"{clash.pop()} is a parameter of the process, not a tuning constant")
     return MomentBound(
         **vars(bound),
         setting=setting,

@@ -90,7 +90,7 @@ class Process:
         names = list(self.region.where)
         if isinstance(source, Mapping) and set(source) == set(names):
             source = [source[name] for name in names]
-        values = np.atleast_1d(np.array(source, dtype=object))
+        values = np.array(source, dtype=object).ravel()
         if values.shape != (len(names),):
             raise InputError(f"{what} needs one value for each of {', '.join(names)}")
         point = tuple(number(value, what) for value in values)

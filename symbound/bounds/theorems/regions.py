@@ -1,7 +1,5 @@
 """Boxes of parameters, and certified extrema and integrals over them."""
 
-import heapq
-import itertools
 import math
 from bisect import bisect_right
 from collections import defaultdict
@@ -13,12 +11,12 @@ from typing import Any
 import sympy as sp
 from flint import arb
 
+from symbound.bounds.theorems.bisection import Cell, ceiling, refinements
 from symbound.errors import InputError, NotCertified
 from symbound.proofs.enclosures import Interval, enclose, round_up
+from symbound.proofs.extrema import supremum
 from symbound.symbolic.parser import symbol
 from symbound.symbolic.ranges import Range
-
-_CELLS = 3000  # of an upper Riemann sum
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,10 @@ class Region:
         """The region as `prove` takes it."""
         return {name.name: span for name, span in zip(self.symbols, self.ranges, strict=True)}
 
+    @property
+    def is_bounded(self) -> bool:
+        return all((span.high - span.low).is_finite for span in self.ranges)
+
     def __str__(self) -> str:
         return ", ".join(f"{name} in {span}" for name, span in self.where.items())
 
@@ -56,17 +58,27 @@ class Region:
 
     def greatest(self, formula: sp.Expr, what: str) -> sp.Expr:
         """An exact number that is proved to be at least the formula everywhere in the region."""
-        from symbound.proofs.extrema import supremum
-
-        if formula.is_Rational and formula.q < 10**12:
+        if formula.is_Rational:
             return formula
-        where = {name: span for name, span in self.where.items() if formula.has(symbol(name))}
-        upper = supremum(formula, where).upper if where else enclose(formula, {}).floats()[1]
+        used, upper, reached = self._used_by(formula), math.inf, -math.inf
+        if len(used.symbols) == 1:  # on a line the prover is usually quick, and sharp
+            found = supremum(formula, used.where, timeout=2)
+            if found.exact is not None and found.exact.is_Rational:
+                return found.exact
+            upper, reached = found.upper, found.lower
+        if not upper - reached <= 1e-3 * abs(reached) < math.inf:
+            upper = min(upper, used._ceiling(formula))
+        if used.symbols and reached < upper == math.inf:  # bisection fails in a tail and at 0/0
+            upper = supremum(formula, used.where).upper
         if not math.isfinite(upper):
             raise NotCertified(f"no finite bound on {what} was proved for {self}")
-        return shortened(float(upper))
+        return shortened(upper)
 
-    def outside(self, box: Mapping[str, Any]) -> list["Region"]:
+    def is_below(self, formula: sp.Expr, goal: float) -> bool:
+        """Whether bisection alone shows the formula to be defined, and below `goal`, everywhere."""
+        return self._used_by(formula)._ceiling(formula, goal) < goal
+
+    def outside(self, box: "Region | Mapping[str, Any]") -> list["Region"]:
         """Regions that together hold every point of this one that is not in the box."""
         inner, parts = Region.parse(box), []
         if not set(inner.symbols) <= set(self.symbols):
@@ -78,6 +90,12 @@ class Region:
                 points = [(x, x) for x in piece] if piece.is_FiniteSet else [piece]
                 parts += [Region.parse(self.where | {name: part}) for part in points]
         return parts
+
+    def around(self, point: Sequence[sp.Expr], margins: Sequence[sp.Expr]) -> "Region":
+        """The closed part of the region that is within the margins of a point in it."""
+        rows = zip(self.ranges, point, margins, strict=True)
+        ends = [(sp.Max(r.low, x - m), sp.Min(r.high, x + m)) for r, x, m in rows]
+        return replace(self, ranges=tuple(map(Range.parse, ends)))
 
     def enlarged(self, margins: Sequence[sp.Expr]) -> "Region":
         """The region with a margin added on both sides of each range."""
@@ -98,36 +116,39 @@ class Region:
         within `reach` of x. This is an upper Riemann sum, refined where its terms are largest.
         """
         hull, allowed = self._intervals(), within._intervals()
-        if not all(side.is_finite() for side in hull):
+        if not self.is_bounded:
             raise NotCertified(f"the volume term is only computed on bounded regions, not {self}")
         margins = [enclose(m, {}).hull(enclose(-m, {})) for m in reach]
-        order = itertools.count()
 
-        def measured(cell: tuple[Interval, ...]) -> tuple[Any, ...]:
+        def measure(cell: Cell) -> tuple[float, arb, float]:
             near = [_clip(c + m, a) for c, m, a in zip(cell, margins, allowed, strict=True)]
             least = enclose(penalty, dict(zip(self.symbols, near, strict=True))).floats()[0]
             height = enclose(density, dict(zip(self.symbols, cell, strict=True))).high
-            mass = height.max(0) * math.prod(side.high - side.low for side in cell)
-            size = float(mass.log()) - least / 2 if mass.is_finite() else math.inf
-            return -size if mass != 0 else math.inf, next(order), cell, mass, least
+            mass = height.max(arb(0)) * math.prod(side.high - side.low for side in cell)
+            if not (mass.is_finite() and math.isfinite(least)):
+                return math.inf, mass, least
+            return float(mass.log()) - least / 2 if mass > 0 else -math.inf, mass, least
 
-        cells = [measured(tuple(hull))]
-        while len(cells) < _CELLS:
-            cell = heapq.heappop(cells)[2]
-            shares = [(c.high - c.low) / (h.high - h.low) for c, h in zip(cell, hull, strict=True)]
-            axis = max(range(len(cell)), key=lambda j: float(shares[j]))
-            middle = ((cell[axis].low + cell[axis].high) / 2).mid()
-            for half in Interval(cell[axis].low, middle), Interval(middle, cell[axis].high):
-                heapq.heappush(cells, measured((*cell[:axis], half, *cell[axis + 1 :])))
+        *_, cells = refinements(hull, measure)
         if not all(mass.is_finite() and math.isfinite(least) for *_, mass, least in cells):
             raise NotCertified(f"the volume term's integrand was not proved bounded for {self}")
         return _exponential_sum([cell[3:] for cell in cells], rho)
 
-    def _intervals(self) -> list[Interval]:
+    def _used_by(self, formula: sp.Expr) -> "Region":
+        kept = [j for j, name in enumerate(self.symbols) if formula.has(name)]
+        return Region(tuple(self.symbols[j] for j in kept), tuple(self.ranges[j] for j in kept))
+
+    def _ceiling(self, formula: sp.Expr, goal: float | None = None) -> float:
+        box = self._intervals()
+        if not box:
+            return enclose(formula, {}).floats()[1]
+        return ceiling(formula, self.symbols, box, goal) if self.is_bounded else math.inf
+
+    def _intervals(self) -> Cell:
         def end(value: sp.Expr) -> Interval:
             return Interval.of(float(value)) if value.is_infinite else enclose(value, {})
 
-        return [end(span.low).hull(end(span.high)) for span in self.ranges]
+        return tuple(end(span.low).hull(end(span.high)) for span in self.ranges)
 
 
 def shortened(value: float) -> sp.Rational:

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from symbound.bounds.theorems.bound import Bound
 from symbound.constants.balls import Special, evaluate
-from symbound.errors import NotCertified, SymboundError
+from symbound.errors import InputError, NotCertified, SymboundError
 
 _INFEASIBLE = 1e4  # above the asinh of every float, so any feasible point beats any other
 _Point = dict[sp.Symbol, str]
@@ -20,6 +20,8 @@ def best_values(bound: Bound) -> dict[str, str]:
     """Short decimals for the free tuning constants, searched among the positive numbers."""
     fractions = {r.smaller for r in bound.requirements if r.larger == 1}
     free = bound.free
+    if sizes := [n.args[0] for n in bound.formula.atoms(Special) if n.args[0].is_Symbol]:
+        raise InputError(f"fix the dimension {sizes[0]} with `at` first")
 
     def point(position: np.ndarray, digits: int = 12) -> _Point:
         sizes = np.exp(np.clip(position, -60, 60))
@@ -37,13 +39,18 @@ def best_values(bound: Bound) -> dict[str, str]:
             except NotCertified as error:
                 raise NotCertified(f"the search found no valid tuning constants; {error}") from None
         short = (point(position, digits) for digits in (3, 4, 5, 6, 8, 10, 12))
-        best = next(values for values in short if cost(values) <= least + 1e-7 * abs(least))
+        good = least + 1e-7 * abs(least)
+        best = next(values for values in short if cost(values) <= good)
+        for name in free:
+            if float(best[name]) < 1e-6 and cost(best | {name: "0"}) <= good:
+                best[name] = "0"
     return {name.name: text for name, text in best.items()}
 
 
 def _cost(bound: Bound) -> Callable[[_Point], float]:
     """The bound on a tame scale; where side conditions fail, a high cost rising with the gap."""
-    target = bound.formula.args[0] if isinstance(bound.formula, sp.exp) else bound.formula
+    target = bound.formula
+    tail = any(isinstance(factor, sp.exp) for factor in sp.Mul.make_args(target))  # may underflow
     slacks = [(r.slack.xreplace(dict(bound.values)), r.strict) for r in bound.requirements]
     slacks = [(slack, strict) for slack, strict in slacks if slack.free_symbols]
     known = {node: evaluate(node) for node in target.atoms(Special) if not node.free_symbols}
@@ -56,7 +63,8 @@ def _cost(bound: Bound) -> Callable[[_Point], float]:
                 if not (ball > 0 if strict else ball >= 0):
                     gap = float((-ball).asinh()) if ball.is_finite() else _INFEASIBLE
                     return 2 * _INFEASIBLE * (len(slacks) - rank) + gap
-            value = float(evaluate(target, values, rough=True).asinh())
+            ball = evaluate(target, values, rough=True)
+            value = float((ball.log() if tail else ball).asinh())
         except SymboundError:
             value = math.nan
         if not math.isfinite(value):

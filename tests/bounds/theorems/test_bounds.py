@@ -46,6 +46,23 @@ def test_a_bound_is_a_formula_digits_and_plain_data():
     assert sp.N(slope) == pytest.approx(-1)
 
 
+def test_the_expression_lambdifies():
+    bound = th.quadratic_bound(th.Setting(40, 3, 0.5))
+    function = sp.lambdify(bound.free, bound.expression)
+    assert function(1, 0.5, 0.1) == pytest.approx(float(bound.at(epsilon=1, rho=0.5, s=0.1)))
+
+
+def test_a_probability_below_the_floats_is_still_optimised():
+    bound = th.miss_probability(th.quadratic_bound(th.gaussian_mean(2)), 1e7).optimise()
+    assert -1e7 < float(bound.ball().log()) < -0.99e7 and float(bound) > 0
+
+
+def test_the_shortfall_of_a_profile():
+    moment = th.chaining_bound(th.Setting(2, "oo", 0.5), sb.Penalty.from_profile("exp(-t)"))
+    # The supremum of 2*(u + 1) - u**2/2.
+    assert 4 <= float(th.shortfall(moment.at(rho=0.5, epsilon=1))) <= 4.001
+
+
 def test_equality_meets_a_side_condition():
     assert float(
         th.chaining_bound(th.Setting(2, "sqrt(2)"), QUADRATIC).at(rho=0.5, epsilon="sqrt(2)")
@@ -109,6 +126,7 @@ def test_a_penalty_above_the_rate_function_is_refused():
         lambda: th.chaining_bound(2, QUADRATIC),
         lambda: th.quadratic_bound(th.gaussian_mean(2), "sphere"),
         lambda: th.critical_value(3.0),
+        lambda: th.chaining_bound(th.Setting(sp.Symbol("p"), 1), QUADRATIC).optimise(),
         lambda: th.local_bound(sb.constants.entropy(3, "lower"), 1),
         lambda: th.gradient_range([[1], [math.nan]], 1, 1),
     ],

@@ -62,6 +62,12 @@ def test_two_parameters_against_a_grid():
     assert 0.5 * min(ratios) <= setting.identifiability <= min(ratios)
 
 
+def test_a_rate_that_is_not_convex_is_identifiable_on_a_box():
+    process = th.Process("1 - exp(-x**2 - y**2)", [[1, 0], [0, 1]], SQUARE, [0, 0], 1)
+    best = (1 - math.exp(-2)) / 2
+    assert 0.9 * best <= float(th.identifiability(process)) <= best
+
+
 def test_variance_ratio_is_sharp_for_an_exponential():
     process = th.Process(0, "exp(2*x)", UNIT, 0, 1)
     nu, step = th.variance_ratio(process).at(epsilon=1e-3), 0.998e-3 * math.e
@@ -76,7 +82,7 @@ def test_volume_term_against_quadrature():
 
 
 def test_theorem_2_1_checks_the_enlarged_region():
-    process = th.Process(0, 1, UNIT, 0, "oo", cumulant="x**2*h**2/2")
+    process = th.Process(0, 1, UNIT, 0, "oo", cumulant="0.9*x**2*h**2/2")
     assert th.gradient_moments(process).holds
     with pytest.raises(sb.NotCertified, match=r"\(ED\)"):
         th.variable_bound(process, 0, largest_epsilon=1)
