@@ -1,5 +1,7 @@
 """The `symbound` command: arguments in, reports out."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,9 @@ DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
+    if arguments is None:  # the process is ours, and most of what it allocates is libraries
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     import typer
 
     from symbound.cli.commands import app

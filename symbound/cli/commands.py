@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from symbound import __version__
 from symbound.cli import data_commands, formula_commands, proof_commands
 from symbound.cli.options import flattened
 
@@ -12,9 +13,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print("symbound", version("symbound"))
+        print("symbound", __version__)
         raise typer.Exit
 
 
@@ -42,6 +41,6 @@ for command in (
     app.command()(flattened(command))
 
 # A claim may start with a minus sign, and must not be taken for an option.
-for command in (proof_commands.prove, proof_commands.infimum, proof_commands.supremum):
-    app.command(context_settings={"ignore_unknown_options": True})(flattened(command))
+for search in (proof_commands.prove, proof_commands.infimum, proof_commands.supremum):
+    app.command(context_settings={"ignore_unknown_options": True})(flattened(search))
 app.command()(flattened(proof_commands.check))

@@ -91,7 +91,7 @@ def risk_report(bound: RiskBound) -> Document:
 def intervals_of(found: ConfidenceSet) -> list[Span] | str:
     """A set's intervals, or the reason that it has none."""
     try:
-        return [Span(*ends, found.kind == "certified") for ends in found.intervals.tolist()]
+        return [Span(low, high, found.kind == "certified") for low, high in found.intervals]
     except NotCertified as reason:
         return str(reason)
 

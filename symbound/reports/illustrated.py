@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symbound.bounds.risk import METHODS
 from symbound.bounds.settings import weighted
 from symbound.bounds.simulation import simulate_design
 from symbound.errors import SymboundError
@@ -64,7 +65,7 @@ def _risk(result: Certification, seed: int, progress: Any) -> Iterator[Block]:
             region=result.region,
             alpha=result.alpha,
             progress=progress,
-            **({} if bounds else {"methods": ()}),
+            methods=METHODS if bounds else (),
         )
     except SymboundError as reason:
         yield Paragraph(sentence(f"There is no plot of a simulated tail: {reason}"))
