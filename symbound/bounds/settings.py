@@ -7,6 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import sympy as sp
 
 from symbound.bounds.verify.setting import (
     BoundedTruth,
@@ -33,7 +34,20 @@ def likelihood_of(model: Model) -> Likelihood:
     formulas = model.formulas
     formulas.require_values()
     cumulant = Cumulant(model.family.cumulant, model.family.domain)
-    return Likelihood(cumulant, formulas.natural, formulas.valid, model.family.support)
+    return Likelihood(
+        cumulant,
+        formulas.natural.replace(sp.log, _steady_log),
+        formulas.valid,
+        model.family.support,
+    )
+
+
+def _steady_log(argument: sp.Expr) -> sp.Expr:
+    """log(exp(A) + c) as A + log(1 + c·exp(−A)) for A > 0, whose derivatives do not cancel."""
+    for term in argument.args if argument.is_Add else ():
+        if isinstance(term, sp.exp) and term.exp.is_positive:
+            return term.exp + sp.log(1 + (argument - term) / term)
+    return sp.log(argument)
 
 
 def checked_dispersion(family: Family, dispersion: Any) -> float:

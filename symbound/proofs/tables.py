@@ -7,6 +7,7 @@ does not depend on what was asked before. Outside the domain the answer is the w
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -15,8 +16,10 @@ import numpy as np
 import sympy as sp
 
 from symbound.proofs.cells import taylor_cells
-from symbound.proofs.enclosures import enclose
+from symbound.proofs.enclosures import Curve, enclose
+from symbound.proofs.intervals import Interval
 from symbound.proofs.spans import TINY, Floats, Span, sum_error
+from symbound.proofs.taylor import Undefined
 from symbound.symbolic.ranges import Range
 
 _ORDER = 10
@@ -25,18 +28,14 @@ MANY_ROWS = 12_000  # past this, rows that are nearly alike share one answer
 
 
 class Weight(Enum):
-    """A probability density on τ in [0, 1], by which f″ or f′ is averaged along x + τh."""
+    """A density on τ in [0, 1] by which a function is averaged along x + τh.
 
-    FLAT = "1: the mean of f′ is (f(x+h) − f(x))/h"
-    TAYLOR = "2(1−τ): the mean of f″ is 2(f(x+h) − f(x) − hf′(x))/h²"
-    BREGMAN = "2τ: the mean of f″ is 2(f(x) − f(x+h) + hf′(x+h))/h²"
-    CUBIC = "3(1−τ)²: the mean of f‴ is 6/h³ times the remainder after the quadratic term"
+    Its value is the mass above τ, as the coefficients of τ and τ² that follow a constant 1.
+    """
 
-    def tail(self, tau: Floats) -> Floats:
-        """The mass above τ."""
-        if self is Weight.BREGMAN:
-            return 1 - tau**2
-        return (1 - tau) ** {Weight.FLAT: 1, Weight.TAYLOR: 2, Weight.CUBIC: 3}[self]
+    FLAT = (-1, 0)  # the mean of f′ is (f(x+h) − f(x))/h
+    TAYLOR = (-2, 1)  # the mean of f″ is 2(f(x+h) − f(x) − hf′(x))/h²
+    BREGMAN = (0, -1)  # the mean of f″ is 2(f(x) − f(x+h) + hf′(x+h))/h²
 
 
 @dataclass(frozen=True)
@@ -91,46 +90,66 @@ class Tabulated:
     def average(self, centre: Span, steps: Span, weight: Weight, pieces: int = 16) -> Span:
         """Enclose the weighted mean of f(x + τh) for every x in `centre` and h in `steps`."""
         if len(centre.lower) <= MANY_ROWS or self._line is not None:
-            return self.averages(centre, steps, weight, pieces).across_columns()
+            return self.averages(centre, divided(steps, pieces), weight).across_columns()
         rows, centre, steps = _merge(self._table(centre), centre, steps.hull(0.0))
         blocks = (slice(i, i + MANY_ROWS) for i in range(0, len(centre.lower), MANY_ROWS))
         parts = [self.average(centre[block], steps[block], weight, pieces) for block in blocks]
         return Span(*np.hstack([[part.lower, part.upper] for part in parts]))[rows]
 
-    def averages(self, centre: Span, steps: Span, weight: Weight, pieces: int) -> Span:
-        """The same with a column for each piece of the steps; an affine f has one column.
+    def averages(self, centre: Span, marks: Span, weight: Weight) -> Span:
+        """The same for h between each mark and the next: a column for each side and piece.
 
-        Column k is for h/steps.lower in [k, k + 1]/pieces, and column pieces + k for h/steps.upper.
-        Each also holds if its ends move by one part in 10¹³, so that two results can be combined.
+        `marks` is indexed by row, side and mark. On a side, the true marks start at 0 and move
+        steadily one way. An affine function gets one column for all.
         """
-        steps = steps.hull(0.0)
+        n = len(centre.lower)
+        ends = centre + marks[:, :, -1].across_columns().hull(0.0)
         if self._line is not None:
-            return self.over(centre + steps)[:, None]
-        table, fractions = self._table(centre + steps), np.arange(pieces + 1) / pieces
-        lower, upper = [], []
-        for reach in (steps.lower, steps.upper):
-            first, last = table.cells(centre[:, None] + Span.rounded(reach[:, None] * fractions))
-            stairs = table.between(
-                np.minimum(first[:, :-1], first[:, 1:]), np.maximum(last[:, :-1], last[:, 1:])
-            )
-            lower.append(-_top_means(-stairs.lower, weight))
-            upper.append(_top_means(stairs.upper, weight))
-        return Span(np.hstack(lower), np.hstack(upper))
+            return self.over(ends)[:, None]
+        # Distances from 0, as shares of the last. One that may be about 0 is taken to be 0.
+        rising, size = marks.middle[..., -1:] > 0, marks.size[..., -1:]
+        far = marks.size / size
+        near = np.where(rising, marks.lower, -marks.upper) / size
+        near = np.maximum.accumulate(np.where(near > 1e-50, near, 0.0), axis=-1)
+        table = self._table(ends)
+        first, last = table.cells(centre[:, None, None] + _from_centre(marks, near == 0))
+        stairs = table.between(
+            np.minimum(first[..., :-1], first[..., 1:]), np.maximum(last[..., :-1], last[..., 1:])
+        )
+        lower, upper = (
+            _top_means(heights, near[..., :-1], far[..., 1:], weight).reshape(n, -1)
+            for heights in (-stairs.lower, stairs.upper)
+        )
+        return Span(-lower, upper)
 
 
-def _top_means(stairs: Floats, weight: Weight) -> Floats:
-    """Bound from above the mean of a staircase over [0, h], for h in each of its steps.
+def divided(steps: Span, pieces: int) -> Span:
+    """Evenly spaced marks from 0 to each end of the steps."""
+    ends = np.stack([np.minimum(steps.lower, 0), np.maximum(steps.upper, 0)], axis=1)
+    return Span.rounded(ends[..., None] * (np.arange(pieces + 1) / pieces))
 
-    With steps Uⱼ that start at j, the mean is U₀ + Σ (Uⱼ − Uⱼ₋₁)·tail(j/h). Each tail grows with
-    h, so for h in [k, k+1] a rise counts with tail(j/(k+1)) and a fall with tail(j/k).
+
+def _from_centre(marks: Span, close: np.ndarray) -> Span:
+    """The marks, with those that are taken to start at 0 stretched to it."""
+    return marks.hull(np.where(close, 0.0, marks.lower))
+
+
+def _top_means(stairs: Floats, near: Floats, far: Floats, weight: Weight) -> Floats:
+    """Bound from above the mean of a staircase over [0, h], for h from `near` to `far` in each step.
+
+    With steps Uⱼ that start at xⱼ, the mean is U₀ + Σ (Uⱼ − Uⱼ₋₁)·(the mass above xⱼ/h). That mass
+    grows with h, so a rise counts at the far end of the step, and a fall at the near end.
     """
-    j, k = np.arange(1.0, stairs.shape[1])[:, None], np.arange(stairs.shape[1])
-    most, least = (weight.tail(np.minimum(j / end, 1.0)) for end in (k + 1, k))
-    jumps = np.diff(stairs, axis=1)
-    gains = np.maximum(jumps, 0) @ most + np.minimum(jumps, 0) @ least
-    slack = 1e-11 * np.abs(stairs).sum(axis=1, keepdims=True) + TINY
-    top = stairs[:, :1] + gains + slack
-    return np.where(np.isfinite(top), np.minimum(top, stairs.max(axis=1, keepdims=True)), np.inf)
+    jumps = np.diff(stairs, axis=-1, prepend=stairs[..., :1])
+    rises = np.maximum(jumps, 0)
+    top = stairs + 1e-11 * np.abs(stairs).cumsum(axis=-1) + TINY
+    for power, factor in enumerate(weight.value, start=1):
+        if factor:
+            moments = near**power
+            gain = (rises * moments).cumsum(axis=-1) / np.maximum(far, 1e-50) ** power
+            loss = ((jumps - rises) * moments).cumsum(axis=-1) / np.maximum(moments, 1e-101)
+            top += factor * (gain + loss)
+    return np.where(np.isfinite(top), np.minimum(top, np.maximum.accumulate(stairs, -1)), np.inf)
 
 
 def _merge(table: _Table, centre: Span, steps: Span) -> tuple[np.ndarray, Span, Span]:
@@ -189,16 +208,14 @@ def _block(function: Tabulated, index: int) -> _Models:
     waiting, done = [(low, high)], []
     while waiting:
         left, right = waiting.pop(0)
-        lower, upper = taylor_cells(function.expr, function.symbol, np.array([left, right]), _ORDER)
-        terms = Span(lower[0], upper[0])
-        powers = (right - left) ** np.arange(_ORDER + 1.0) + TINY
+        middle, powers = (left + right) / 2, (right - left) ** np.arange(_ORDER + 1.0) + TINY
+        terms = _model(function, left, right, powers)
         size, remainder = terms.size @ powers, terms.radius @ powers
-        if (
-            budget > 0
-            and left < (left + right) / 2 < right
-            and not remainder <= _TOLERANCE * size + 1e-280 < np.inf
-        ):
-            waiting += [(left, (left + right) / 2), ((left + right) / 2, right)]
+        # A value below every power of x is in an exponential tail, where its digits do not matter.
+        negligible = 1e-20 * (abs(middle) + 1 / abs(middle)) ** -12.0
+        accurate = remainder <= _TOLERANCE * size + negligible < np.inf
+        if budget > 0 and left < middle < right and not accurate:
+            waiting += [(left, middle), (middle, right)]
             budget -= 2
             continue
         # Horner's rule and the subtraction x − edge round 3·order times; 1.01 covers these lines.
@@ -207,6 +224,28 @@ def _block(function: Tabulated, index: int) -> _Models:
         done.append((left, terms.middle, error, steep))
     done.sort(key=lambda cell: cell[0])
     return _Models(*(np.array(column) for column in zip(*done, strict=True)))
+
+
+_forms = lru_cache(maxsize=256)(Curve)
+
+
+def _model(function: Tabulated, left: float, right: float, powers: Floats) -> Span:
+    """The coefficients of a Taylor model, or of a constant one where that is narrower."""
+    lower, upper = taylor_cells(function.expr, function.symbol, np.array([left, right]), _ORDER)
+    terms = Span(lower[0], upper[0])
+    remainder = terms.radius @ powers
+    if remainder < 1e-3 * terms.size[0]:
+        return terms
+    cell, forms = Interval.of(left, right), _forms(function.expr, function.symbol)
+    try:
+        values = forms.plain.interval(cell)
+    except Undefined:
+        return terms
+    for form in forms.rewritten:
+        with suppress(Undefined):
+            values = values.meet(form.interval(cell))
+    constant = Span(*(np.pad([end], (0, _ORDER)) for end in values.floats()))
+    return terms if remainder < constant.radius[0] else constant
 
 
 class _Table:

@@ -19,14 +19,19 @@ import numpy as np
 from symbound.bounds.verify.setting import Likelihood, Rows
 from symbound.proofs.matrices import Frame
 from symbound.proofs.spans import Floats, Span
-from symbound.proofs.tables import MANY_ROWS, Tabulated, Weight
+from symbound.proofs.tables import MANY_ROWS, Tabulated, Weight, divided
+
+
+def scaled(steps: Span, factors: Span) -> Span:
+    """Each row's steps, whole or in pieces, times that row's factor."""
+    return steps * factors[(..., *(None,) * (steps.lower.ndim - 1))]
 
 
 @dataclass(frozen=True, eq=False)
 class Excursion:
     """What each row can do while its step h stays in some range: δ, δ/h, and the two terms of k.
 
-    But for `moves`, each has a column for every piece of the range, or one for all of it.
+    `moves` is in pieces if the steps are, and then the others have a column for every piece.
     """
 
     moves: Span
@@ -96,28 +101,41 @@ class Expansion:
         """The steps for θ in a box."""
         return (self.rows.predictor(Span(*region.T)) - self.eta).hull(0.0)
 
-    def averages(self, function: Tabulated, centre: Span, moves: Span, weight: Weight) -> Span:
-        """Means of a function along the moves, piece by piece where δ is proportional to h."""
-        n = len(self.rows.X)
+    def divide(self, steps: Span) -> Span:
+        """The steps cut into pieces, as finely as the number of rows allows, or else left whole."""
+        n, most = len(self.rows.X), MANY_ROWS * (1 if self.likelihood.canonical else 8)
+        if n > most or self.tiny_steps:
+            return steps
+        return divided(steps, 128 if n <= 100 else 32 if n <= 2000 else 16 if n <= MANY_ROWS else 4)
+
+    def averages(self, function: Tabulated, centre: Span, steps: Span, weight: Weight) -> Span:
+        """Means of a function along steps that `divide` gave, or along their image."""
+        if steps.lower.ndim > 1:
+            return function.averages(centre, steps, weight)
         if self.tiny_steps:
-            return function.over(centre + moves.hull(0.0))[:, None]
-        if n > MANY_ROWS or not self.likelihood.canonical:
-            return function.average(centre, moves, weight)[:, None]
-        return function.averages(
-            centre, moves, weight, 128 if n <= 100 else 48 if n <= 2000 else 16
-        )
+            return function.over(centre + steps.hull(0.0))[:, None]
+        return function.average(centre, steps, weight)[:, None]
 
     def excursion(self, steps: Span, weight: Weight = Weight.TAYLOR) -> Excursion:
         """Enclose k over the steps. Other weights suit a canonical link only: see `Weight`."""
-        likelihood, misfit = self.likelihood, Span.of(0.0)
-        secant = likelihood.slope.average(self.eta, steps, Weight.FLAT)
-        moves = steps * secant
-        if not likelihood.canonical:
-            moves = moves.meet(likelihood.natural.over(self.eta + steps) - self.natural)
-        if not likelihood.canonical and self.responses is not None:
-            misfit = (self.weighted_gap * likelihood.bend.average(self.eta, steps, weight))[:, None]
+        likelihood, misfit, window = self.likelihood, Span.of(0.0), self.eta + steps
+        slope = likelihood.slope.over(window)
+        # Pieces of h map to pieces of δ only where g is monotone.
+        marks = self.divide(steps) if ((slope.lower > 0) | (slope.upper < 0)).all() else steps
+        if likelihood.canonical:
+            secant, moves = slope[:, None], scaled(marks, slope)
+        else:
+            secant = self.averages(likelihood.slope, self.eta, marks, Weight.FLAT)
+            if marks is steps:
+                moves = (steps * secant[:, 0]).meet(likelihood.natural.over(window) - self.natural)
+            else:
+                there = likelihood.natural.at(self.eta[:, None, None] + marks)
+                moves = there - self.natural[:, None, None]
+            if self.responses is not None:
+                bend = self.averages(likelihood.bend, self.eta, marks, weight)
+                misfit = self.weighted_gap[:, None] * bend
         variance = self.averages(likelihood.cumulant.variance, self.natural, moves, weight)
-        return Excursion(moves, secant[:, None], self.rows.precision[:, None] * variance, misfit)
+        return Excursion(moves, secant, self.rows.precision[:, None] * variance, misfit)
 
     def stiffness(self, radius: float, weight: Weight) -> float:
         """A κ with Σ kᵢhᵢ² ≥ κ|y|² for |y| ≤ radius; −∞ if that leaves the valid η."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from symbound.bounds.verify.expansion import Expansion
+from symbound.bounds.verify.expansion import Expansion, scaled
 from symbound.bounds.verify.setting import BoundedTruth, Cumulant, FamilyTruth, Setting
 from symbound.errors import NotCertified
 from symbound.proofs.matrices import Frame
@@ -36,7 +36,7 @@ class Noise:
     def variance(self, local: Expansion, moves: Span) -> Span:
         """Its upper end bounds 2Λᵢ(δ)/δ² for δ in `moves`: the 𝔫ᵢ² of (3.5) on that range."""
         mean = local.averages(
-            self.cumulant.variance, self.natural, moves * self.rate, Weight.TAYLOR
+            self.cumulant.variance, self.natural, scaled(moves, self.rate), Weight.TAYLOR
         )
         return self.amplitude[:, None] * mean
 
@@ -84,5 +84,7 @@ def spread(local: Expansion, noise: Noise, tilt: float, steps: Span | None = Non
     Σ Λᵢ(t·g′·aᵢᵀγ), and each term is at most its `variance` times half its argument squared.
     """
     slope = local.slope if steps is None else local.likelihood.slope.over(local.eta + steps)
-    weights = noise.variance(local, local.ball(tilt) * slope) * slope.square()[:, None]
+    weights = (
+        noise.variance(local, local.divide(local.ball(tilt) * slope)) * slope.square()[:, None]
+    )
     return -local.frame.smallest_by_angle(-weights.upper)
