@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from symbound.model import Model
 
 _REFIT_ROWS = 1000  # with more rows than this the bootstrap's Gaussian limit replaces the refits
+_TRIALS = 8
+_NO_RESIDUALS = 1e-6  # a dispersion ratio below this is a perfect fit
 
 # Mammen's (1993) two-point multipliers: mean, variance and third moment 1. Both are positive, so
 # a replicate has a maximiser whenever the data have one.
@@ -41,6 +43,7 @@ def replicates_for(alpha: float) -> int:
     return int(np.clip(20 / alpha, 2000, 200_000))
 
 
+@np.errstate(all="ignore")
 def bootstrap_value(
     model: Model,
     design: Design,
@@ -57,6 +60,9 @@ def bootstrap_value(
     as rows are added, keep the coverage up on small designs. A residual lacks the share h of its
     variance that the row's leverage h absorbs, so that share is put back as Gaussian noise. And
     the quantile is itself estimated, so it is widened as chi-square widens to F.
+
+    A row that is separated, or fitted on the edge of the valid means, has no residual to
+    resample. The Gaussian limit is then used, and the value is at least Wilks's.
     """
     check_alpha(alpha)
     check_sampling(replicates, seed)
@@ -71,17 +77,32 @@ def bootstrap_value(
         return wilks  # a saturated fit leaves no residuals, so only the model can speak
     rng = np.random.default_rng(seed)
     leverage = np.einsum("ij,ij->i", rows.basis, rows.basis)
-    absorbed = leverage * rows.dispersion_ratio
+    least = 0.0 if model.family.has_dispersion else 1.0  # a close fit of few counts is luck
+    absorbed = leverage * max(rows.dispersion_ratio, least)
     variances = rows.pearson**2 + absorbed
     whiten = _whitener(model, rows)
-    if len(leverage) <= _REFIT_ROWS:
+    small = len(leverage) <= _REFIT_ROWS
+    regular = not small or _refits_are_regular(model, rows, rng)
+    if small and regular:
         roots = _refitted_roots(model, rows, theta, rng, replicates)
         roots += _gaussian_scores(rows, absorbed, rng, replicates) @ whiten
     else:
         roots = _gaussian_scores(rows, variances, rng, replicates) @ whiten
     quantile = np.partition(np.einsum("ij,ij->i", roots, roots), rank - 1)[rank - 1] / 2
     freedom = _freedom(rows, leverage, variances)
-    return float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
+    value = float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
+    return value if regular and rows.dispersion_ratio > _NO_RESIDUALS else max(value, wilks)
+
+
+def _multipliers(rng: np.random.Generator, replicates: int, n: int) -> np.ndarray:
+    return np.where(rng.random((replicates, n)) < _CHANCE_HIGH, _HIGH, _LOW)
+
+
+def _refits_are_regular(model: Model, rows: Residuals, rng: np.random.Generator) -> bool:
+    """Whether a few trial replicates all have a maximiser inside the valid range."""
+    weights = _multipliers(rng, _TRIALS, len(rows.y)) * rows.precision
+    fits = model.fit_many(rows.design.X, rows.y, weights=weights, offset=rows.design.offset)
+    return bool((fits.status == "converged").all())
 
 
 def _freedom(rows: Residuals, leverage: np.ndarray, variances: np.ndarray) -> float:
@@ -89,7 +110,8 @@ def _freedom(rows: Residuals, leverage: np.ndarray, variances: np.ndarray) -> fl
 
     The lesser of what the leverages imply for Gaussian rows, and what the residuals show.
     """
-    implied = rows.freedom * np.mean(leverage) ** 2 / np.mean(leverage**2)
+    uneven = np.sum(leverage**2 * (1 - leverage)) / leverage.sum() ** 2
+    implied = 1 / max(uneven, 1 / rows.freedom)
     total = leverage @ variances
     scatter = np.sum((leverage * (variances - total / leverage.sum())) ** 2)
     return max(min(implied, 2 * total**2 / scatter) if scatter > 0 else implied, 1.0)
@@ -102,8 +124,7 @@ def _whitener(model: Model, rows: Residuals) -> np.ndarray:
     model. Where it is not positive definite, the expected one stands in.
     """
     identity = np.eye(rows.basis.shape[1])
-    with np.errstate(all="ignore"):
-        ratio = rows.precision * model.kernels.curvature(rows.y, rows.eta) / rows.scale**2
+    ratio = rows.precision * model.kernels.curvature(rows.y, rows.eta) / rows.scale**2
     ratio = np.where(np.isfinite(ratio), ratio, 1.0)
     values, vectors = np.linalg.eigh(rows.basis.T @ (ratio[:, None] * rows.basis))
     return vectors / np.sqrt(values) @ vectors.T if values[0] > 1e-3 else identity
@@ -126,9 +147,8 @@ def _refitted_roots(
     roots = []
     block = BLOCK_ENTRIES // n
     for done in range(0, replicates, block):
-        shape = min(block, replicates - done), n
-        multipliers = np.where(rng.random(shape) < _CHANCE_HIGH, _HIGH, _LOW)
-        Y = np.broadcast_to(rows.y, shape)
+        multipliers = _multipliers(rng, min(block, replicates - done), n)
+        Y = np.broadcast_to(rows.y, multipliers.shape)
         gain = refit(model, rows.design, theta, Y, multipliers * rows.precision).gain
         scores = ((multipliers - 1) * rows.pearson) @ rows.basis
         length = np.maximum(np.linalg.norm(scores, axis=1), np.finfo(float).tiny)

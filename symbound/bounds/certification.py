@@ -20,6 +20,7 @@ from symbound.display import Displayed
 from symbound.errors import InputError, NotCertified, SeparationError, SymboundError
 from symbound.families import Family, Truth
 from symbound.families.condition import Condition
+from symbound.families.conditions import concavity, convexity, validity
 from symbound.fitting import build_design, fit_design, supremum
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_PAPER_ROWS = 2000  # on more, the paper's route would take most of the time
 _AT_THE_FIT = (
     "This bound describes the model whose truth is the estimate. Only a guaranteed set promises "
     "to cover the unknown coefficients."
@@ -46,6 +48,8 @@ class Certification(Displayed):
     guaranteed, no_guarantee: the set that covers the unknown coefficients.
     approximate: the Wilks and bootstrap sets; under a rejected model, the bootstrap alone.
     risk, no_risk: the risk bound; `risk_scope` says which model it describes.
+    paper, no_paper: the same bound by the paper's own route, with its conditions and constants.
+        It is `risk` itself where that is the route taken.
     wilks: the asymptotic critical value, for scale.
     conditions, assumptions: those of the model and of every part, each once.
     """
@@ -66,6 +70,8 @@ class Certification(Displayed):
     risk: RiskBound | None
     no_risk: str | None
     risk_scope: str
+    paper: RiskBound | None
+    no_paper: str | None
     wilks: float
     conditions: tuple[Condition, ...]
     assumptions: tuple[str, ...]
@@ -131,7 +137,7 @@ def certify(
             raise NotCertified(rejection)
         return set_for_design(model, design, alpha, **stated)
 
-    def risk_bound() -> RiskBound:
+    def risk_bound(method: str) -> RiskBound:
         if truth is not None:
             return bound_for_design(model, design, None, alpha, method, truth=truth, **stated)
         if rejection:
@@ -140,14 +146,25 @@ def certify(
             raise NotCertified("there is no estimate at which to evaluate it")
         return bound_for_design(model, design, np.nan_to_num(fit.coef), alpha, method, **stated)
 
+    def paper_bound() -> RiskBound:
+        if risk is None:
+            raise NotCertified(str(no_risk))
+        if risk.method != "sphere":
+            return risk
+        if len(design.y) > _PAPER_ROWS:
+            raise NotCertified("it is slow on so many rows; ask for the method 'concave'")
+        return risk_bound("concave")
+
     guaranteed, no_guarantee = _attempt(guaranteed_set, NotCertified)
-    risk, no_risk = _attempt(risk_bound, NotCertified)
+    risk, no_risk = _attempt(lambda: risk_bound(method), NotCertified)
+    paper, no_paper = _attempt(paper_bound, NotCertified)
     trusted = rejection is None and truth is None
     approximate = tuple(_approximate_sets(model, design, alpha, trusted, seed, stated))
-    parts = [part for part in (guaranteed, risk) if part is not None] or list(approximate)
+    parts = [part for part in (guaranteed, risk, paper) if part is not None] or list(approximate)
     assumed = [guaranteed] if guaranteed else parts  # the bound at the fit assumes nothing more
-    conditions = [condition for part in parts for condition in part.conditions]
-    for failure in (no_guarantee, no_risk):
+    conditions = [convexity(model.family), validity(model.formulas), concavity(model.formulas)]
+    conditions += [condition for part in parts for condition in part.conditions]
+    for failure in (no_guarantee, no_risk, no_paper):
         conditions += failure.conditions if isinstance(failure, ConditionFailed) else ()
     return Certification(
         model=model,
@@ -166,6 +183,8 @@ def certify(
         risk=risk,
         no_risk=_reason(no_risk),
         risk_scope=scope,
+        paper=paper,
+        no_paper=_reason(no_paper),
         wilks=wilks,
         conditions=tuple({condition.name: condition for condition in conditions}.values()),
         assumptions=tuple(dict.fromkeys(text for part in assumed for text in part.assumptions)),
