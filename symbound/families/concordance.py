@@ -10,7 +10,7 @@ import sympy as sp
 
 from symbound.errors import InputError
 from symbound.families.condition import Condition
-from symbound.families.deciding import Decision, decide_all, decide_positive
+from symbound.families.deciding import Decision, decide_all, decide_positive, limited
 from symbound.families.derivation import Side
 from symbound.families.family import Family
 from symbound.families.ratios import DIGITS, Least, decide_fading, decimal, least, rounded, simple
@@ -27,7 +27,7 @@ _NAME, _HALF = "self-concordance", sp.S.Half
 Shape = tuple[int, sp.Rational]  # (b, a) stands for b + V**a
 
 
-@lru_cache(maxsize=256)
+@limited(_NAME, "|d'''| <= K d''")
 def self_concordance(family: Family, power: Source | None = None) -> Condition:
     """The least K with |d'''| <= K d'' (b + d''**a) on the whole domain; values K, a and b.
 
@@ -63,6 +63,11 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
                     detail += f"; no K gives {notes[0].statement}: {notes[0].detail}"
                 return _proved(K, shape, detail, decision)
         seen = f"the largest ratio seen is {found[0].value ** -0.5:.4g}" if found else ""
+        if shape == (0, 0) and (width := family.support.high - family.support.low).is_finite:
+            bounded = Decision("assumed" if family.assumptions else "proved")  # as |Y - m| <= width
+            return _proved(
+                width, shape, f"as for any distribution on {family.support}; {seen}", bounded
+            )
         return Condition(_NAME, _statement(shape), "undecided", seen)
     return notes[0]
 
@@ -113,7 +118,7 @@ def _statement(shape: Shape) -> str:
 def _proved(K: sp.Expr, shape: Shape, detail: str, decision: Decision) -> Condition:
     values = ("K", K), ("a", shape[1]), ("b", sp.Integer(shape[0]))
     statement = _statement(shape) + f" with K = {decimal(K)}"
-    return Condition(_NAME, statement, "proved", detail, values, (), decision.proofs)
+    return Condition(_NAME, statement, decision.status, detail, values, (), decision.proofs)
 
 
 def _unbounded(shape: Shape, limit: sp.Expr, skew: sp.Expr, side: Side, found: Least) -> Condition:
@@ -152,7 +157,7 @@ def exponential_moment(family: Family, factor: Source = 2) -> Condition:
         raise InputError(f"the factor of the variance must exceed 1, not {c}")
     name, claim = "exponential moment", "log E exp(2 lambda (Y - m)/n) <= 2 lambda^2"
     known = self_concordance(family)
-    if not known.holds:
+    if not known.values:
         return Condition(name, claim, "undecided", "it rests on a self-concordance constant")
     pairs = (family.domain.low, family.means.low), (family.domain.high, family.means.high)
     if any(natural.is_finite and mean.is_finite for natural, mean in pairs):
@@ -178,10 +183,9 @@ def exponential_moment(family: Family, factor: Source = 2) -> Condition:
     detail = "the paper's (3.5) and (4.5), from self-concordance"
     if (width := family.support.high - family.support.low).is_finite:
         detail += f"; by Hoeffding's lemma n = {width / 2} serves for every lambda"
+    status = known.status if decision.status == "proved" else "undecided"
     values = ("n", sp.sqrt(c * variance)), ("lambda1", reach)
-    return Condition(
-        name, statement, decision.status, detail, values, (), known.proofs + decision.proofs
-    )
+    return Condition(name, statement, status, detail, values, (), known.proofs + decision.proofs)
 
 
 def _reach(remainder: sp.Expr, c: sp.Rational, high: float) -> tuple[sp.Rational, Decision]:

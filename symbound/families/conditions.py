@@ -15,6 +15,7 @@ from symbound.families.deciding import (
     decide_all,
     decide_inside,
     decide_positive,
+    limited,
 )
 from symbound.families.family import Family
 from symbound.families.formulas import Formulas
@@ -70,7 +71,7 @@ def validity(formulas: Formulas) -> Condition:
     )
 
 
-@lru_cache(maxsize=256)
+@limited("concavity", "loglik is concave in eta")
 def concavity(formulas: Formulas) -> Condition:
     """The log-likelihood is concave in eta for every y in the support.
 

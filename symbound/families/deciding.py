@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache, wraps
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symbound.errors import InputError
-from symbound.families.condition import Status
+from symbound.errors import InputError, TimeLimitError
+from symbound.families.condition import Condition, Status
 from symbound.families.region import Point, Region, SymbolicRange, value_at
 from symbound.families.validity import Piece, margins_of
 from symbound.symbolic.parser import symbol, to_text
 from symbound.symbolic.ranges import Range
+from symbound.symbolic.timelimit import time_limit
 
 if TYPE_CHECKING:
     from symbound.proofs.verdict import Verdict
 
 SECONDS = 3.0  # for each claim
+Decider = Callable[..., Condition]
+
+
+def limited(name: str, statement: str) -> Callable[[Decider], Decider]:
+    """Cache a function that decides a condition, and leave it undecided if it takes too long."""
+
+    def decorate(decide: Decider) -> Decider:
+        cached = lru_cache(maxsize=256)(decide)
+
+        @wraps(decide)
+        def within_limit(*arguments: Any, **keywords: Any) -> Condition:
+            try:
+                with time_limit(3 * SECONDS, "deciding it"):
+                    return cached(*arguments, **keywords)
+            except TimeLimitError as error:
+                return Condition(name, statement, "undecided", str(error))
+
+        return within_limit
+
+    return decorate
 
 
 @dataclass(frozen=True)

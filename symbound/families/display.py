@@ -11,17 +11,13 @@ if TYPE_CHECKING:
     from symbound.families.formulas import Formulas
 
 
-def equations(sides: Mapping[str, sp.Expr | str], first: str = "") -> str:
+def equations(sides: Mapping[str, sp.Expr | str]) -> str:
     """Aligned equations; each key, and each value that is text, is already LaTeX."""
     lines = (
         rf"{left} &= {right if isinstance(right, str) else sp.latex(right)}"
         for left, right in sides.items()
     )
-    return (
-        "$$\\begin{aligned}\n"
-        + " \\\\\n".join(filter(None, (first, *lines)))
-        + "\n\\end{aligned}$$"
-    )
+    return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
 
 
 def model_equations(formulas: Formulas) -> str:

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from symbound.errors import InputError, TimeLimitError
+from symbound.errors import InputError
 from symbound.families.condition import Condition
-from symbound.families.deciding import SECONDS, Decision, decide_positive
+from symbound.families.deciding import Decision, decide_positive, limited
 from symbound.families.formulas import Formulas
 from symbound.families.ratios import Least, decide_fading, decimal, least, rounded, simple
 from symbound.families.region import Region, between, value
 from symbound.families.solving import Unsolved, candidates
-from symbound.families.symbols import eta, eta0, mu
+from symbound.families.symbols import eta, eta0, mu, v
 from symbound.families.tidy import tidy
 from symbound.families.validity import Piece
 from symbound.proofs.cells import enclose_cells
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.parser import Source, parse_expression, symbol
 from symbound.symbolic.ranges import Range
-from symbound.symbolic.timelimit import time_limit
 
 _NAME = "identifiability"
 _CELLS = 32  # on each side of eta0, where the prover cannot be used
@@ -53,9 +51,8 @@ def identifiability(
         extent.low_closed and extent.low != valid.low,
         extent.high_closed and extent.high != valid.high,
     )
-    return _identifiability(
-        formulas, Range(extent.low, extent.high, *closed), power, _target(formulas, extent, eta0)
-    )
+    target = _target(formulas, extent, eta0)
+    return _identifiability(formulas, Range(extent.low, extent.high, *closed), power, target)
 
 
 def _target(formulas: Formulas, extent: Range, stated: Source | None) -> sp.Expr:
@@ -65,14 +62,19 @@ def _target(formulas: Formulas, extent: Range, stated: Source | None) -> sp.Expr
             raise InputError(f"eta0 must be a rational number in {formulas.valid}, not {target}")
         return target
     low, high = extent.low, extent.high
-    if low < 0 < high:  # 0, unless a formula is 0/0 there
-        places = (sp.S.Zero, *(sp.Rational(1, 2**k) for k in range(60) if 2.0**-k < high))
-        return next(x for x in places if value(formulas.cumulant, {eta: x}).is_finite())
-    if (high - low).is_finite:
+    if low < 0 < high:
+        centre = sp.S.Zero
+    elif (high - low).is_finite:
         middle = sp.Rational(float((low + high) / 2))
         near = (middle.limit_denominator(10**k) for k in range(20))
-        return next(x for x in near if abs(x - middle) <= (high - low) / 100)
-    return sp.ceiling(low) + 1 if low.is_finite else sp.floor(high) - 1
+        centre = next((x for x in near if abs(x - middle) <= (high - low) / 100), middle)
+    else:
+        centre = sp.ceiling(low) + 1 if low.is_finite else sp.floor(high) - 1
+    if formulas.piece.holes or formulas.family.by_natural.piece.holes:  # avoid a 0/0
+        places = (centre + step for step in (0, *(sp.Rational(1, 2**k) for k in range(60))))
+        usable = (x for x in places if x < high and value(formulas.cumulant, {eta: x}).is_finite())
+        return next(usable, centre)
+    return centre
 
 
 def near_target(formulas: Formulas, eta0: Source | None = None) -> Range:
@@ -84,7 +86,7 @@ def near_target(formulas: Formulas, eta0: Source | None = None) -> Range:
     return Range(target - radius, target + radius, True, True)
 
 
-@lru_cache(maxsize=256)
+@limited(_NAME, "rate >= a^2 (eta - eta0)^2")
 def _identifiability(
     f: Formulas, extent: Range, power: sp.Rational, target: sp.Rational
 ) -> Condition:
@@ -96,6 +98,10 @@ def _identifiability(
         return Condition(
             _NAME, statement, "undecided", "the formula is 0/0 at eta0: choose another"
         )
+    if f.natural.has(Inverse) and not (extent.low_closed and extent.high_closed):
+        return Condition(
+            _NAME, statement, "undecided", "g has no closed form: state a closed range"
+        )
     if (twin := _twin(f, extent, target)) is not None:
         detail = f"no a > 0 exists: g has the same value at eta = {twin}, so the rate is 0 there"
         return Condition(_NAME, statement, "refuted", detail, (), (("eta", twin),))
@@ -106,11 +112,10 @@ def _identifiability(
         return Condition(_NAME, statement, "undecided", "the ratio could not be computed")
     found, place = seen[0], target + seen[0].place
     constant, decision = _by_proof(rate, steps, found)
-    if decision.status != "proved" and (steps.high - steps.low).is_finite:
-        with suppress(TimeLimitError), time_limit(2 * SECONDS, "enclosing the rate"):
-            lowest = min(_on_cells(f, power, target, end) for end in (steps.low, steps.high))
-            if lowest > 0:
-                constant, decision = rounded(lowest, up=False), Decision("proved")
+    if decision.status != "proved" and steps.low_closed and steps.high_closed:
+        lowest = min(_on_cells(f, power, target, end) for end in (steps.low, steps.high))
+        if lowest > 0:
+            constant, decision = rounded(lowest, up=False), Decision("proved")
     if decision.status != "proved":
         detail = f"the least ratio seen is {found.value:.3g}, at eta = {float(place):.3g}"
         return Condition(_NAME, statement, "undecided", detail)
@@ -194,7 +199,10 @@ def _on_cells(f: Formulas, power: sp.Rational, target: sp.Rational, end: sp.Expr
         return enclose_cells(expr.xreplace(place), u, edges)[0]
 
     if f.natural.has(Inverse):  # g' is the slope of the mean over the variance
-        low, high = enclose_cells(f.variance.xreplace(place), u, edges)
+        naturals = np.transpose(enclose_cells(f.natural.xreplace(place), u, edges))
+        if not np.isfinite(naturals).all():
+            return 0.0
+        low, high = np.hstack([enclose_cells(f.family.variance, v, ends) for ends in naturals])
         slopes = np.maximum(lower(f.mean.diff(eta) ** 2), 0) / high**2
         return float(power * (1 - power) / 2) * max(low.min(), 0) * slopes.min()
     bends = np.minimum.accumulate(lower(f.rate_hessian))

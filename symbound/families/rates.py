@@ -22,21 +22,11 @@ from symbound.symbolic.timelimit import time_limit
 
 copies, low, high, scale = map(symbol, ("copies", "low", "high", "scale"))
 _UNIT = Range(0, 1)
-
-# How the rows add up, as (label, text, LaTeX). M_i is the rate of row i, at its weight.
-DESIGN_SUMS = (
-    (
-        "rate of a design",
-        "M(theta) = sum_i M_i(eta_i), with eta = X theta + offset",
-        r"\mathfrak{M}(\theta) = \sum_i M_i(\eta_i), \quad \eta = X\theta + o",
-    ),
-    ("its gradient", "X' [M_i'(eta_i)]", r"\nabla\mathfrak{M} = X^\top [M_i'(\eta_i)]_i"),
-    (
-        "its Hessian",
-        "X' diag[M_i''(eta_i)] X",
-        r"\nabla^2\mathfrak{M} = X^\top \operatorname{diag}[M_i''(\eta_i)]\, X",
-    ),
-)
+_SUMS = {
+    r"\mathfrak{M}(\theta)": r"\sum_i M_i(\eta_i), \quad \eta = X\theta + o",
+    r"\nabla\mathfrak{M}": r"X^\top [M_i'(\eta_i)]_i",
+    r"\nabla^2\mathfrak{M}": r"X^\top \operatorname{diag}[M_i''(\eta_i)]\, X",
+}
 
 
 @dataclass(frozen=True)
@@ -75,11 +65,10 @@ class DesignRate:
     per_row: Rate
 
     def _repr_latex_(self) -> str:
-        sums = "\\\\\n".join(latex.replace(" = ", " &= ", 1) for _, _, latex in DESIGN_SUMS)
         row = self.per_row
         weight = 1 if row.row else sp.Symbol("w_i")
         parts = {"M_i": row.value, "M_i'": row.gradient, "M_i''": row.hessian}
-        return equations({name: weight * part for name, part in parts.items()}, first=sums)
+        return equations(_SUMS | {name: weight * part for name, part in parts.items()})
 
 
 def model_rate(f: Formulas) -> Rate:

@@ -172,18 +172,10 @@ def value(expr: sp.Expr, point: Point, bits: int = BITS) -> arb:
             return abs(visit(node.args[0]))
         if len(node.args) == 1 and hasattr(arb, name := _ARB_NAMES.get(name, name)):
             return getattr(visit(node.args[0]), name)()
-        return _by_enclosure(node, point)
+        return value_at(node, point, 100)
 
     with ctx.workprec(bits):
         return visit(expr)
-
-
-def _by_enclosure(node: sp.Expr, point: Point) -> arb:
-    """The rarer functions, at a precision that the prover's enclosures choose."""
-    try:
-        return value_at(node, point, 100)
-    except InputError:
-        return arb.nan()
 
 
 def value_at(expr: sp.Expr, point: Point, bits: int = 20) -> arb:
