@@ -16,6 +16,7 @@ def derive(
     *,
     within: Annotated[Text, option("RANGE", "The range of eta for identifiability.")] = None,
     mu: Annotated[str, option("VALUE", "The rate's mu, for identifiability.")] = "1/2",
+    eta0: Annotated[Text, option("VALUE", "The true eta, for identifiability.")] = None,
     truth: Annotated[
         Text, option("NAME", "Also derive the rate if the responses follow this family.")
     ] = None,
@@ -35,7 +36,7 @@ def derive(
         formulas = model_of(stated).formulas
         real = truth_family(truth, assignments(truth_param)) if truth else None
         progress.stage("deciding the conditions")
-        document = derivation_report(formulas, model_conditions(formulas, within, mu), real)
+        document = derivation_report(formulas, model_conditions(formulas, within, mu, eta0), real)
     emit(render(document, report.format), report.output)
     return DONE
 

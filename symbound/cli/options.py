@@ -52,7 +52,8 @@ class ModelOptions:
         Text,
         option(
             "NAME",
-            "gaussian, binomial, poisson, gamma, inverse_gaussian, negative_binomial or tweedie.",
+            "gaussian, binomial, poisson, gamma, inverse_gaussian, negative_binomial, tweedie, "
+            "hyperbolic_secant, abel, continuous_bernoulli, zero_truncated_poisson or von_mises.",
         ),
     ] = None
     link: Annotated[

@@ -59,23 +59,25 @@ def wilks_figure(value: float) -> Figure:
     return Figure("wilks", "Wilks value, for scale", Number(value), "approximate")
 
 
+def risk_figures(bound: RiskBound) -> list[Figure]:
+    return [
+        Figure("critical_value", "critical value", critical_value(bound), bound.kind),
+        Figure("radius", "radius", Number(bound.radius, "up"), bound.kind),
+    ]
+
+
+def bound_details(bound: RiskBound) -> list[Block]:
+    data = [Data(key, getattr(bound, key)) for key in ("method", "kind", "alpha", "theta0")]
+    return [*constants_blocks(bound.constants), *data]
+
+
 def risk_blocks(bound: RiskBound) -> list[Block]:
     claim = (
         f"With probability at least {percent(1 - bound.alpha)} the maximiser exists, "
         "sup L - L(theta0) <= critical value, and |H^(1/2) (estimate - theta0)| <= radius."
     )
-    radius = Number(bound.radius, "up")
-    figures = [
-        Figure("critical_value", "critical value", critical_value(bound), bound.kind),
-        Figure("radius", "radius", radius, bound.kind),
-        wilks_figure(bound.wilks),
-    ]
-    return [
-        Paragraph(Notation(claim)),
-        Figures(figures),
-        *constants_blocks(bound.constants),
-        *(Data(key, getattr(bound, key)) for key in ("method", "kind", "alpha", "theta0")),
-    ]
+    figures = Figures([*risk_figures(bound), wilks_figure(bound.wilks)])
+    return [Paragraph(Notation(claim)), figures, *bound_details(bound)]
 
 
 def risk_report(bound: RiskBound) -> Document:

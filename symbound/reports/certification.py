@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from symbound.reports import fits
 from symbound.reports.bounds import (
+    bound_details,
     constants_blocks,
     critical_value,
     intervals_of,
     risk_blocks,
+    risk_figures,
     set_data,
     wilks_figure,
 )
@@ -56,6 +58,7 @@ def certification_report(result: Certification) -> Document:
         Section("", constants, "guaranteed_set" if guaranteed else None),
         Section("Fit", [Figures([*_measures(result)])]),
         _risk(result),
+        *_paper(result),
         conditions_section(result.conditions),
         assumptions_section(result.assumptions),
     ]
@@ -104,6 +107,16 @@ def _measures(result: Certification) -> Iterator[Figure]:
     if (test := result.adequacy) is not None:
         label = f"p-value of a test of the model ({'' if test.rejected else 'not '}rejected)"
         yield Figure("model_p_value", label, Number(test.p_value, digits=3), test.kind)
+
+
+def _paper(result: Certification) -> Iterator[Section]:
+    """The paper's own route, where another method gave a smaller bound."""
+    if (bound := result.paper) is not None and bound is not result.risk:
+        title = f"The same, by the paper's conditions ({bound.method} method)"
+        yield Section(title, [Figures(risk_figures(bound)), *bound_details(bound)], "paper_bound")
+    elif bound is None and result.no_paper and result.risk is not None:
+        reason = Paragraph(sentence(f"None: {result.no_paper}"), "no_paper_bound")
+        yield Section("The same, by the paper's conditions", [reason])
 
 
 def _risk(result: Certification) -> Section:

@@ -50,7 +50,7 @@ def tail_picture(simulation: Simulation) -> Picture:
 
 def _risk(result: Certification, seed: int, progress: Any) -> Iterator[Block]:
     model, design, truth = result.model, result.design, result.truth
-    bounds = [result.risk] if result.risk else []
+    bound = result.paper or result.risk
     if result.fit is None:
         return
     try:
@@ -65,18 +65,17 @@ def _risk(result: Certification, seed: int, progress: Any) -> Iterator[Block]:
             region=result.region,
             alpha=result.alpha,
             progress=progress,
-            methods=METHODS if bounds else (),
+            methods=METHODS if bound else (),
         )
     except SymboundError as reason:
         yield Paragraph(sentence(f"There is no plot of a simulated tail: {reason}"))
     else:
-        bounds += [bound for bound in simulation.bounds if "mu" in bound.constants][:1]
         yield tail_picture(simulation)
-    if bounds:
-        curves = rate_curves(model, bounds[-1], weighted(design, truth.means) if truth else None)
+    if bound:
+        curves = rate_curves(model, bound, weighted(design, truth.means) if truth else None)
         subject = "The rate function" if curves.mu else "The fall of the expected log-likelihood"
         caption = (
-            f"{subject} over its certified quadratic minorant. The {bounds[-1].method} method "
+            f"{subject} over its certified quadratic minorant. The {bound.method} method "
             "proves the minorant in every direction, not only along the lines drawn."
         )
         yield Picture(plots.image(plots.rate_plot(curves)).decode(), caption)

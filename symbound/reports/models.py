@@ -142,5 +142,5 @@ def derivation_report(
         equations = _equations(_RATE, (rate.value, rate.gradient, rate.hessian), {}, "t")
         title = f"Rate function if the truth is {truth} (exact)"
         sections.append(Section(title, [Paragraph(Notation(note)), equations], "under_truth"))
-    sections += [conditions_section(conditions), assumptions_section(formulas.family.assumptions)]
+    sections += [conditions_section(conditions), assumptions_section(formulas.assumptions)]
     return Document(model_title(formulas), sections)
