@@ -11,12 +11,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import floor, gcd, lcm, prod
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from flint import arb, fmpz, fmpz_mpoly_ctx
 
-from symbound.kernels.series import ball
+from symbound.kernels.series import Series, ball
 
 Number = Fraction | int
 Monomial = tuple[tuple["Atom", Number], ...]
@@ -24,7 +26,7 @@ Terms = dict[Monomial, Number]
 
 CANCELLATION = 8  # a sum this many times smaller than its terms is worth rewriting
 ROUNDS = 9
-_MOST_TERMS = 1500
+_MOST_TERMS = 12_000  # written at one probe
 _MOST_FACTORED = 48  # the degree past which a polynomial is left whole
 
 
@@ -47,6 +49,17 @@ class Atom:
     sign: int
     constant: bool
     split: Callable[[Number], Form] | None = None
+    expansion: Expansion | None = None
+    explicit: Form | None = None  # of a numerical root: an equal form that cannot overflow
+
+
+class Expansion(NamedTuple):
+    """An atom as factor * T_order(z), where z is small at the probe."""
+
+    factor: Form
+    series: Series
+    order: int
+    z: Form
 
 
 @dataclass(frozen=True)
@@ -58,15 +71,17 @@ class Form:
 
     @classmethod
     def of(cls, coefficient: Number, powers: Iterable[tuple[Atom, Number]]) -> Form:
-        exponents: dict[Atom, Number] = defaultdict(int)
-        for atom, exponent in powers:
-            exponents[atom] += exponent
-        for atom in exponents:
-            if atom.kind == "prime":
-                coefficient *= Fraction(atom.args[0]) ** floor(exponents[atom])
-                exponents[atom] %= 1
-        kept = [(atom, _plain(e)) for atom, e in exponents.items() if e and coefficient]
-        return cls(_plain(coefficient), tuple(sorted(kept, key=lambda pair: pair[0].index)))
+        exponents: dict[Atom, Number] = {}
+        for atom, exponent in powers if coefficient else ():
+            exponents[atom] = exponents[atom] + exponent if atom in exponents else exponent
+        kept = []
+        for atom in sorted(exponents, key=attrgetter("index")):
+            exponent = exponents[atom]
+            if atom.kind == "prime" and (whole := floor(exponent)):
+                coefficient, exponent = coefficient * Fraction(atom.args[0]) ** whole, exponent % 1
+            if exponent:
+                kept.append((atom, exponent if type(exponent) is int else _plain(exponent)))
+        return cls(_plain(coefficient), tuple(kept))
 
     def __mul__(self, other: Form | Number) -> Form:
         other = other if isinstance(other, Form) else Form(other)
@@ -81,9 +96,10 @@ class Form:
     def __pow__(self, n: int) -> Form:
         if n < 0 and not self.coefficient:
             raise Unstable
-        return Form.of(Fraction(self.coefficient) ** n, ((a, e * n) for a, e in self.monomial))
+        base = Fraction(self.coefficient) if n < 0 else self.coefficient
+        return Form.of(base**n, [(atom, exponent * n) for atom, exponent in self.monomial])
 
-    @property
+    @cached_property
     def value(self) -> arb:
         powers = (a.value ** (e if isinstance(e, int) else ball(e)) for a, e in self.monomial)
         return prod(powers, start=ball(self.coefficient)).mid()
@@ -127,6 +143,7 @@ class Algebra:
         self._rounds = rounds  # how often the atoms of one sum may be split
         self._atoms: dict[tuple, Atom] = {}
         self._settled: dict[Atom, Form] = {}
+        self._written = 0
 
     def atom(
         self,
@@ -169,11 +186,13 @@ class Algebra:
         if len(forms) < 2:
             return forms[0] if forms else Form(0)
         common = _common(forms)
-        terms = self.expand(*(form / common for form in forms))
+        reciprocal = common**-1
+        terms = self.expand(*(form * reciprocal for form in forms))
         if len(terms) < 2:
             return common * terms[0] if terms else Form(0)
         content = _common(terms)
-        factors = _factor([term / content for term in terms])
+        reciprocal = content**-1
+        factors = _factor([term * reciprocal for term in terms])
         return prod((self._sum(factor) ** n for factor, n in factors), start=common * content)
 
     def expand(self, *forms: Form) -> list[Form]:
@@ -192,7 +211,8 @@ class Algebra:
                     products.append(form)
                 else:
                     done.append(form)
-            if len(products) + len(done) > _MOST_TERMS:
+            self._written += len(products)
+            if self._written > _MOST_TERMS:
                 raise Unstable
             pending = _collect(products)
         return _collect(done + pending)
@@ -225,10 +245,16 @@ class Algebra:
             return single(atom)
         large = [term for term in atom.args if abs(term.value) > 2 * atom.value]
         culprits = [a for term in large for a, _ in term.monomial if a.split]
-        if not culprits:
-            return single(atom)
-        result = self.settle(self.substitute(atom.args, culprits), done + 1)
+        exact = [t.value for t in atom.args if not any(a.split for a, _ in t.monomial)]
+        if not culprits or abs(sum(exact, arb(0)) - atom.value) < atom.value / 2:
+            return single(atom)  # what cancels is numbers that happen to be close
+        better = self.collapse(atom, culprits) or self.substitute(atom.args, culprits)
+        result = self.settle(better, done + 1)
         return result if 2 * worst_loss(result) < loss else single(atom)
+
+    def collapse(self, atom: Atom, culprits: list[Atom]) -> Form | None:
+        """The sum with some of its terms joined in a new series, if any can be."""
+        raise NotImplementedError
 
     def substitute(self, terms: Iterable[Form], atoms: Iterable[Atom]) -> Form:
         """The sum of the terms, with each of the atoms split."""
@@ -239,7 +265,8 @@ class Algebra:
             root = lcm(*(exponent.denominator for exponent in exponents))
             unit = _plain(Fraction(gcd(*(int(e * root) for e in exponents)), root))
             ratio = atom.split(unit) / single(atom, unit)
-            terms = [t * ratio ** int(e / unit) for t, e in zip(terms, exponents, strict=True)]
+            powers = {e: ratio ** (e // unit) for e in set(exponents)}
+            terms = [term * powers[e] for term, e in zip(terms, exponents, strict=True)]
         return self.add(*terms)
 
     def sharpen(self, form: Form) -> Form:

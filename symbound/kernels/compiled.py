@@ -13,6 +13,7 @@ from symbound.errors import InputError
 from symbound.families import Formulas
 from symbound.families.region import between
 from symbound.families.symbols import eta, m, y
+from symbound.kernels.chain import spellings
 from symbound.kernels.compiler import TIGHT, Compiler, Task
 from symbound.kernels.divergence import Rates
 from symbound.kernels.printing import load
@@ -46,19 +47,19 @@ class Routines:
         if name == "generating":
             return self.rates.geometry.generating
         if name == "tangent":
-            return self.rates.in_eta(name, formulas.slope, formulas.bend, formulas.information)
+            return self.rates.in_eta(name, spellings(formulas, "slope", "bend", "information"))
         if name == "residual":
-            task = Task(name, (y - formulas.mean,), eta, formulas.valid, family.support, TIGHT)
+            task = Task(name, ((y - formulas.mean,),), eta, formulas.valid, family.support, TIGHT)
         elif name == "predictor":
             if formulas.predictor is None:
                 raise InputError(f"the link {formulas.link} is not monotone, so it has no inverse")
             means = between(family.means.low, family.means.high, True, True)
-            task = Task(name, (formulas.predictor,), m, means)
+            task = Task(name, ((formulas.predictor,),), m, means)
         else:
             parts = _FUSED.get(name, (name,))
             task = Task(
                 name,
-                tuple(getattr(formulas, part) for part in parts),
+                spellings(formulas, *parts),
                 eta,
                 formulas.valid,
                 family.support if parts[0] in _FUSED["terms"] else None,

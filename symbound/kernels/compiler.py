@@ -11,12 +11,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import product
 
 import numpy as np
 import sympy as sp
-from flint import ctx
+from flint import arb, ctx
 
 from symbound.families.region import Region, between
 from symbound.families.symbols import y
@@ -40,7 +40,8 @@ from symbound.kernels.program import (
     within,
 )
 from symbound.kernels.rewriting import BITS
-from symbound.kernels.rounding import error_bounds
+from symbound.kernels.rounding import ROUNDING, error_bounds
+from symbound.kernels.series import Table, interpolate
 from symbound.kernels.translation import Translator
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
@@ -48,8 +49,12 @@ from symbound.symbolic.timelimit import time_limit
 
 TOLERANCE = 2.5e-13  # for the error bound, as a share of |f| + |x f'|
 TIGHT = 2e-14  # for a routine whose values go on into a difference or an equation
-_MOST_PROBES = 20
+_MOST_PROBES = 14
+_FAR = 1e12  # a response so large that only the slope in y counts
 _SECONDS = 60
+
+# Outputs, where they equal the formulas, and the parts whose errors are to be judged.
+_Draft = tuple[Sequence[Node], Node, Sequence[Node]]
 
 
 class Compiler:
@@ -63,7 +68,7 @@ class Compiler:
             for index, name in enumerate(self.trial)
         }
         self.ends: dict[tuple, tuple[Node, Node]] = {}
-        self._monotone: dict[tuple, Routine] = {}
+        self._inner: dict[tuple, Routine] = {}
 
     def inputs(self, *names: str) -> tuple[Node, ...]:
         return (*map(variable, names), *self.parameters.values())
@@ -73,7 +78,7 @@ class Compiler:
 
     def translator(self, *symbols: sp.Symbol) -> Translator:
         inputs = {symbol: variable(symbol.name) for symbol in symbols}
-        return Translator(inputs | self.parameters, self.monotone)
+        return Translator(inputs | self.parameters, self.inner)
 
     def inside(self, x: Node, extent: Range) -> Node:
         if not extent.low.free_symbols | extent.high.free_symbols:
@@ -87,13 +92,13 @@ class Compiler:
         above, below = x >= low if extent.low_closed else x > low, x < high
         return above & (x <= high if extent.high_closed else below)
 
-    def monotone(self, function: sp.Lambda, low: sp.Expr, high: sp.Expr) -> Routine:
-        """The routine of a function that is to be inverted."""
-        if (key := (function, low, high)) not in self._monotone:
+    def inner(self, function: sp.Lambda, low: sp.Expr, high: sp.Expr) -> Routine:
+        """The routine of the function in an `Inverse` or a `Part`."""
+        if (key := (function, low, high)) not in self._inner:
             t = sp.Dummy("x", real=True)
-            task = Task("inverted", (function(t),), t, between(low, high), tolerance=TIGHT)
-            self._monotone[key] = self.routine(task)
-        return self._monotone[key]
+            task = Task("inner", ((function(t),),), t, between(low, high), tolerance=TIGHT)
+            self._inner[key] = self.routine(task)
+        return self._inner[key]
 
     def routine(self, task: Task) -> Routine:
         return _Search(self, task).routine
@@ -108,16 +113,21 @@ def _is_plain(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Task:
-    """Formulas in `symbol`. With a `support` they are affine in y, which is then the first input."""
+    """Formulas in `symbol`, in one or more equal spellings. With a `support` they are affine in y,
+    which is then the first input."""
 
     name: str
-    formulas: tuple[sp.Expr, ...]
+    spellings: tuple[tuple[sp.Expr, ...], ...]
     symbol: sp.Symbol
     extent: Range
     support: Range | None = None
     tolerance: float = TOLERANCE
     first_outside: float = math.nan  # the first output outside the extent; the others are NaN
     detour: float = 60  # the cost of a value that is not ordinary, in the units of `Operation`
+
+    @property
+    def formulas(self) -> tuple[sp.Expr, ...]:
+        return self.spellings[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +143,8 @@ class _Search:
         self.x = variable(task.symbol.name)
         self.inputs = compiler.inputs(*(["y"] if task.support else []), task.symbol.name)
         self.valid = compiler.inside(self.x, task.extent)
+        self._has_root = any(formula.has(Inverse) for formula in task.formulas)
         self.routine = Routine(task.name, self.inputs, self._build, len(task.formulas))
-        self._pinned: dict[tuple, sp.Expr] = {}
 
     def _build(self) -> Sequence[Node]:
         with self._searching():
@@ -183,7 +193,11 @@ class _Search:
         suspects: dict[sp.Expr, None] = {}
         for formula in self.task.formulas:
             for part in _outside_lambdas(formula):
-                if part.is_Pow and not (part.exp.is_Integer and part.exp > 0):
+                if (
+                    part.is_Pow
+                    and not part.base.has(Inverse)
+                    and not (part.exp.is_Integer and part.exp > 0)
+                ):
                     suspects[part.base] = None
                 elif isinstance(part, sp.Abs | sp.sign | sp.Heaviside | sp.log | sp.Rel):
                     suspects[part.lhs - part.rhs if isinstance(part, sp.Rel) else part.args[0]] = (
@@ -225,7 +239,7 @@ class _Search:
         ends = [
             self.compiler.number(end) for end in (self.task.support.low, self.task.support.high)
         ]
-        return np.unique(np.clip([*ends, np.clip(0, *ends)], -1e9, 1e9))[:, None]
+        return np.unique(np.clip([0, -1e3, 1e3, -_FAR, _FAR], *ends))[:, None]
 
     def _assess(
         self, outputs: Sequence[Node], identity: Node, checks: Sequence[Node], probe: float | None
@@ -239,9 +253,12 @@ class _Search:
         for value, bound in zip(results[: len(checks)], results[len(checks) :], strict=True):
             value, bound, _ = np.broadcast_arrays(value, bound, np.empty((1, 2 * count)))
             found = grid.errors(value[:, :count], value[:, count:], bound[:, :count], self._origins)
+            if len(found) > 1:  # such a response may ask for more, but never decides between faults
+                far = np.abs(self._responses[:, 0]) == _FAR
+                found[far] = np.minimum(found[far], 1.01 * self.task.tolerance)
             errors = np.maximum(errors, found.max(axis=0))
             overflowing = np.maximum(
-                overflowing, np.where(np.isinf(value[:, :count]), 0, found).max(axis=0)
+                overflowing, np.where(_overflows(value[:, :count]), 0, found).max(axis=0)
             )
         broken = ~np.broadcast_to(holds, 2 * count)[:count]
         errors[broken] = overflowing[broken] = np.inf
@@ -256,8 +273,8 @@ class _Search:
         places = np.searchsorted(np.cumsum(self.grid.weights), [0.36, 0.64])
         seen = set()
         for probe in self.grid.middles[places]:
-            rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, rounds=1)
-            for style in (Style.LEAN, Style.CAREFUL):
+            rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, rounds=0)
+            for style in (Style.CAREFUL,) if self._has_root else (Style.LEAN, Style.CAREFUL):
                 for from_ends in (False, True):
                     with suppress(Unstable):
                         outputs, identity, _ = self._emit(rewriter, style, from_ends)
@@ -267,27 +284,60 @@ class _Search:
                             yield self._assess(outputs, identity, outputs, None)
 
     def _emit(
-        self, rewriter: InvertingRewriter, style: Style, from_ends: bool
-    ) -> tuple[list[Node], Node, list[Node]]:
-        """The outputs, where they are valid, and the functions of x alone that make them up."""
+        self, rewriter: InvertingRewriter, style: Style, from_ends: bool, spelling: int = 0
+    ) -> _Draft:
         emit = Emitter({self.task.symbol: self.x} | self.compiler.parameters, style)
-        parts: list[Node] = []
+        times = weigh if style is Style.SCALED else Node.__mul__
+        outputs, parts = self._assemble(
+            lambda f: emit(rewriter.stable(f)), times, from_ends, spelling
+        )
+        return outputs, emit.conditions(rewriter.guards), parts
+
+    def _tabulate(self, low: float, high: float) -> _Draft:
+        """Polynomials fitted to Arb's values, for a short range in which every formula cancels."""
+        from symbound.proofs.enclosures import enclose_point
+
+        middle, radius = (high + low) / 2, 2.0 ** math.ceil(math.log2((high - low) / 2))
+        z = (self.x - middle) / radius
+
+        def table(formula: sp.Expr) -> Node:
+            def exact(at: arb) -> arb:
+                mantissa, exponent = (middle + radius * at).mid().man_exp()
+                point = sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
+                return enclose_point(formula, {self.task.symbol: point}, 70).mid()
+
+            found = interpolate(exact, (low - middle) / radius, (high - middle) / radius)
+            if not found or not np.isfinite(found).all():
+                raise Unstable
+            noise = ROUNDING * np.polyval(np.abs(found[::-1]), (high - middle) / radius)
+            doc = f"Part of {self.task.name}, fitted for {low:.6g} <= {self.x.data} <= {high:.6g}"
+            return Node("series", [z], (Table("TABLE", doc, tuple(found), float(noise)),))
+
+        outputs, parts = self._assemble(table, Node.__mul__, True)
+        return outputs, (self.x >= low) & (self.x <= high), parts
+
+    def _assemble(
+        self,
+        make: Callable[[sp.Expr], Node],
+        times: Callable[[Node, Node], Node],
+        from_ends: bool,
+        spelling: int = 0,
+    ) -> tuple[list[Node], list[Node]]:
+        """The outputs, and the functions of x alone, each made by `make`, that make them up."""
+        parts: dict[sp.Expr, Node] = {}
 
         def part(formula: sp.Expr, knot: sp.Expr | None) -> Node:
-            if (formula, knot) not in self._pinned:
-                at = [formula.xreplace({y: sp.S(k)}) for k in ((1, 0) if knot is None else (knot,))]
-                self._pinned[formula, knot] = at[0] - at[1] if knot is None else at[0]
-            parts.append(emit(rewriter.stable(self._pinned[formula, knot])))
-            return parts[-1]
+            if (pinned := _pin(formula, knot)) not in parts:
+                parts[pinned] = make(pinned)
+            return parts[pinned]
 
-        times = weigh if style is Style.SCALED else Node.__mul__
         outputs = [
             self._affine(partial(part, formula), times, from_ends)
-            if self.task.support and formula.has(y)
+            if formula.has(y)
             else part(formula, sp.S.Zero)
-            for formula in self.task.formulas
+            for formula in self.task.spellings[spelling]
         ]
-        return outputs, emit.conditions(rewriter.guards), parts
+        return outputs, list(parts.values())
 
     def _affine(
         self,
@@ -366,28 +416,57 @@ class _Search:
         return Routine(f"{self.task.name}_piece", self.inputs, outputs)
 
     def _cover(self, known: list[_Candidate], needed: np.ndarray) -> list[_Candidate]:
-        """More candidates, made at probes among the cells that none serves yet."""
-        grid, tolerance, found = self.grid, self.task.tolerance, []
-        open_cells = needed & (reduce(np.minimum, (c.errors for c in known)) > tolerance)
+        """More candidates for the cells that none serves yet: rewritten at probes, else tabulated."""
+        grid, found = self.grid, []
+        tolerance = self.task.tolerance * np.where(grid.depths < 42, 1, 40)
+        unserved = needed & (reduce(np.minimum, (c.errors for c in known)) > tolerance)
+        numeric = self.compiler.parameters or self._has_root
+        tabular = (grid.depths < 6) & (not numeric)
+
+        def offer(draft: Callable[[], _Draft], cell: int) -> bool:
+            with suppress(Unstable):
+                found.append(self._assess(*draft(), grid.middles[cell]))
+                unserved[found[-1].errors <= tolerance] = False
+            return not unserved[cell]
+
+        def rewrite(cell: int, eager: bool, spelling: int) -> _Draft:
+            probe = float(grid.middles[cell])
+            rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, eager)
+            return self._emit(rewriter, Style.SCALED, True, spelling)
+
+        untried = grid.depths < (60 if self._has_root else np.inf)
         for _ in range(_MOST_PROBES):
-            if not open_cells.any():
+            stretches = [r for r in runs(unserved & untried) if not tabular[slice(*r)].all()]
+            if not stretches:
                 break
-            inner, outer = min(
-                (ends for a, b in runs(open_cells) for ends in ((a, b - 1), (b - 1, a))),
-                key=lambda ends: grid.depth(ends[0]),
-            )
-            steps = int(np.clip((outer - inner) / 2, -14, 14))
-            for cell, eager in product(dict.fromkeys([inner + steps, inner]), (False, True)):
-                with suppress(Unstable):
-                    probe = float(grid.middles[cell])
-                    rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, eager)
-                    found.append(self._assess(*self._emit(rewriter, Style.SCALED, True), probe))
-                    open_cells &= found[-1].errors > tolerance
-                    if not open_cells[cell]:
-                        break
-            else:
-                open_cells[min(inner, inner + steps) : max(inner, inner + steps) + 1] = False
+            cells = grid.probes(stretches)
+            count = len(self.task.spellings)
+            tries = product(cells, (False, True), [*range(1, count), 0])
+            if not any(offer(partial(rewrite, *one), one[0]) for one in tries):
+                untried[min(cells) : max(cells) + 1] = False
+                if grid.depths[cells[0]] > 6:  # further out will fare no better
+                    (run,) = (run for run in stretches if run[0] <= cells[0] < run[1])
+                    untried[slice(*run)] = False
+        for start, stop in () if numeric else list(grid.short_ranges(unserved)):
+            offer(partial(self._tabulate, *grid.points[[start, stop]].tolist()), start)
         return found
+
+
+@lru_cache(maxsize=256)
+def _pin(formula: sp.Expr, knot: sp.Expr | None) -> sp.Expr:
+    """An affine formula at y = knot, or its slope."""
+    if knot is None:
+        return _pin(formula, sp.S.One) - _pin(formula, sp.S.Zero)
+    return formula.xreplace({y: knot})
+
+
+def _overflows(values: np.ndarray) -> np.ndarray:
+    """Which values are infinities that the finite ones beside them lead up to."""
+    found = np.zeros(values.shape, bool)
+    for row, size in zip(found, np.abs(values), strict=True):
+        for start, stop in runs(np.isinf(size)):
+            row[start:stop] = np.all(np.r_[size[max(start - 1, 0)], size[stop : stop + 1]] > 1e150)
+    return found
 
 
 def cost(outputs: Sequence[Node]) -> float:

@@ -11,7 +11,7 @@ not round away the distance to an end of the domain, and comes with its step h f
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 
@@ -21,6 +21,7 @@ from symbound.families import Family, Formulas
 from symbound.families.ends import end_value
 from symbound.families.region import LINE, between
 from symbound.families.symbols import eta, eta0, m, mu, v, y
+from symbound.kernels.chain import spellings
 from symbound.kernels.compiler import TIGHT, Compiler, Task
 from symbound.kernels.program import (
     Node,
@@ -153,7 +154,7 @@ class Geometry:
 
     def _in_chart(self, name: str, *formulas: sp.Expr) -> Routine:
         formulas = tuple(formula.xreplace({v: self._natural}) for formula in formulas)
-        return self.compiler.routine(Task(name, formulas, _W, LINE, tolerance=TIGHT))
+        return self.compiler.routine(Task(name, (formulas,), _W, LINE, tolerance=TIGHT))
 
     @cached_property
     def spread(self) -> Routine:
@@ -221,7 +222,7 @@ class Geometry:
         """The coordinate of a mean."""
         coordinate, means = self.chart.coordinate(self.family.natural), self.family.means
         extent = between(means.low, means.high)
-        return self.compiler.routine(Task("place", (coordinate,), m, extent, tolerance=TIGHT))
+        return self.compiler.routine(Task("place", ((coordinate,),), m, extent, tolerance=TIGHT))
 
     @cached_property
     def generating(self) -> Routine:
@@ -249,7 +250,9 @@ class Rates:
         self.geometry = Geometry(formulas.family, compiler)
         self.chart = self.geometry.chart
 
-    def in_eta(self, name: str, *formulas: sp.Expr) -> Routine:
+    def in_eta(self, name: str, ways: sp.Expr | Iterable[tuple[sp.Expr, ...]]) -> Routine:
+        """The routine of one formula, or of several in several spellings."""
+        formulas = ((ways,),) if isinstance(ways, sp.Expr) else tuple(ways)
         task = Task(name, formulas, eta, self.formulas.valid, tolerance=TIGHT)
         return self.compiler.routine(task)
 
@@ -260,16 +263,16 @@ class Rates:
     @cached_property
     def _speed(self) -> Routine:
         """g' over dv/dw, which is dw/deta."""
-        return self.in_eta(
-            "speed", self.formulas.slope / self.chart.stretch_at(self.formulas.natural)
-        )
+        return self._over_stretch("slope")
 
     @cached_property
     def _bend(self) -> Routine:
         """g'' over dv/dw."""
-        return self.in_eta(
-            "bend", self.formulas.bend / self.chart.stretch_at(self.formulas.natural)
-        )
+        return self._over_stretch("bend")
+
+    def _over_stretch(self, name: str) -> Routine:
+        stretch = self.chart.stretch_at(self.formulas.natural)
+        return self.in_eta(name, [(f / stretch,) for (f,) in spellings(self.formulas, name)])
 
     @cached_property
     def _step(self) -> Routine:
@@ -318,7 +321,7 @@ class Rates:
         """A range of eta in which the literal formulas are far from overflow and underflow."""
         formulas = self.formulas
         literal = (formulas.natural, formulas.cumulant, formulas.information)
-        return self.compiler.tame(Task("tame", literal, eta, formulas.valid))
+        return self.compiler.tame(Task("tame", (literal,), eta, formulas.valid))
 
     def _careful(self, order: int, x: Node, x0: Node, share: Node) -> Node:
         chart, geometry, rest = self.chart, self.geometry, 1 - share
@@ -375,7 +378,10 @@ class Rates:
             for end, peak in _peaks(formulas):
                 gap = node(math.inf)
                 if peak != sp.oo:
-                    (gap,) = self.in_eta("end", 2 * (peak - formulas.loglik.xreplace({y: end})))(x)
+                    ways = spellings(formulas, "loglik")
+                    (gap,) = self.in_eta("end", [(2 * (peak - f.subs(y, end)),) for (f,) in ways])(
+                        x
+                    )
                 here = apply("eq", response, translate(end))
                 at_end, value = at_end | here, where(here, gap, value)
             ends = Routine("deviance_at_ends", inputs, [at_end, value])

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symbound.kernels.algebra import Atom, Form, Number, largest
+from symbound.kernels.algebra import ONE, Atom, Form, Number, largest, single
 from symbound.kernels.program import Node, apply, every, invert, node, total
 
 
@@ -24,11 +24,16 @@ class Emitter:
         self._atoms: dict[Atom, Node] = {}
         self._bases: dict[Atom, list[Number]] = {}
         self._ranges: list[Node] = []
+        self._in_root = False
 
     def __call__(self, form: Form) -> Node:
         factors: list[tuple[Node, Number]] = []
         if self._style is Style.SCALED and [e for _, e in form.varying] != [1]:
             form = self._normalise(form, factors)
+        if self._style is Style.SCALED and (roots := self._roots(form)):
+            self._in_root = True
+            factors.append((self(reduce(Form.__mul__, roots, form)), 1))
+            self._in_root, form = False, ONE
         exponentials = [(a, e) for a, e in form.varying if a.kind == "exp"]
         others = [(a, e) for a, e in form.monomial if (a, e) not in exponentials]
         if self._style is Style.SCALED and exponentials:
@@ -45,6 +50,11 @@ class Emitter:
         above = _product(base ** float(e) for base, e in factors if e > 0)
         below = _product(base ** float(-e) for base, e in factors if e < 0)
         return float(scale.value) * above / below
+
+    def _roots(self, form: Form) -> list[Form]:
+        """Factors that replace a numerical root by what cannot overflow."""
+        roots = [] if self._in_root else [(a, e) for a, e in form.varying if isinstance(e, int)]
+        return [(atom.explicit / single(atom)) ** e for atom, e in roots if atom.explicit]
 
     def conditions(self, guards: Iterable[Atom]) -> Node:
         """Where what has been emitted is an identity."""
@@ -73,7 +83,7 @@ class Emitter:
         return self._exponential(atom, exponent)
 
     def _sum(self, terms: list[Form]) -> Node:
-        """Unless the style is lean, the closest pair a - a exp(u) is written -a expm1(u)."""
+        """Unless the style is lean, one pair a - a exp(u) is written -a expm1(u)."""
         terms, paired = sorted(terms, key=lambda term: -abs(term.value)), node(0)
         pairs = combinations(terms if len(terms) < 8 and self._style is not Style.LEAN else (), 2)
         ratios = [(-b / a, a, b) for a, b in pairs if a.coefficient == -b.coefficient]
@@ -81,7 +91,7 @@ class Emitter:
             r for r in ratios if all(a.kind == "exp" and not a.constant for a, _ in r[0].monomial)
         ]
         if pure:
-            ratio, a, b = max(pure, key=lambda pair: pair[0].size)
+            ratio, a, b = max(pure, key=lambda pair: pair[0].monomial[-1][0].index)
             exponent = total(self(atom.args[0] * e) for atom, e in ratio.monomial)
             paired = -self(a) * apply("expm1", exponent)
             terms = [term for term in terms if term not in (a, b)]
@@ -104,9 +114,13 @@ class Emitter:
                 return apply("log", self(whole))
             return apply("log1p", self(x))
         if atom.kind == "series":
-            table, z = atom.args[0], self(atom.args[1])
-            self._ranges += [z >= table.series.low, z <= table.series.high]
+            table, z, series = atom.args[0], self(atom.args[1]), atom.args[2]
+            self._ranges += [z >= series.low, z <= series.high]
             return Node("series", [z], (table,))
+        if atom.kind == "call":
+            outer, self._in_root = self._in_root, True  # a routine takes the root as it is
+            argument, self._in_root = self(atom.args[1]), outer
+            return atom.args[0](argument)[0]
         if atom.kind == "invert":
             function, low, high, x = atom.args
             return invert(function, low, high, self(x))
@@ -116,7 +130,11 @@ class Emitter:
 def _is_number(atom: Atom) -> bool:
     """Whether an atom is free of the variable and the parameters."""
     inner = (a for arg in atom.args if isinstance(arg, Form) for a, _ in arg.monomial)
-    return atom.constant and atom.kind not in ("symbol", "invert") and all(map(_is_number, inner))
+    return (
+        atom.constant
+        and atom.kind not in ("symbol", "invert", "call")
+        and all(map(_is_number, inner))
+    )
 
 
 def _product(factors: Iterable[Node]) -> Node:

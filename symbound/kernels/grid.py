@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 
 _NORMAL = np.finfo(float).tiny
 _DISTANCES = np.r_[
+    705,  # where exp is about to overflow
     10.0 ** np.r_[-300:-20:20, -20:-4:0.5],
     2.0 ** np.r_[-13:-3:0.25, -3:4:0.0625, 4:10.1:0.125],
     10.0 ** np.r_[3.25:6:0.25, 6:20, 20:301:20],
@@ -57,9 +58,33 @@ class Grid:
         shares = np.diff(np.tanh(np.clip((self.points - centre) / 2.6, -20, 20)))
         return shares / shares.sum()
 
-    def depth(self, cell: int) -> float:
-        """How far a cell is from ordinary values, in powers of two."""
-        return abs(np.log2(np.abs(self.middles[cell] - self.anchors).min() + _NORMAL))
+    @cached_property
+    def depths(self) -> np.ndarray:
+        """How far each cell is from ordinary values, in powers of two."""
+        return np.abs(np.log2(np.abs(self.middles[:, None] - self.anchors).min(axis=1) + _NORMAL))
+
+    def probes(self, stretches: list[tuple[int, int]]) -> list[int]:
+        """Cells to try in the stretch that comes closest to ordinary values, the likeliest first."""
+        ends = (pair for a, b in stretches for pair in ((a, b - 1), (b - 1, a)))
+        inner, outer = min(ends, key=lambda pair: self.depths[pair[0]])
+        cells = np.linspace(inner, outer, abs(outer - inner) + 1).round().astype(int)
+        depths = self.depths[cells]
+        deep = cells[
+            min((depths < max(4.5, depths[0] + 2)).argmin() or cells.size // 2, cells.size - 1)
+        ]
+        return list(dict.fromkeys(map(int, (deep, cells[min(14, cells.size // 2)], inner))))
+
+    def short_ranges(self, cells: np.ndarray) -> Iterator[tuple[int, int]]:
+        """The true cells that are moderate, in runs short enough for one polynomial each."""
+        points = self.points
+        room = np.minimum(points - points[0], points[-1] - points)
+        longest = np.maximum(np.abs(points[:, None] - self.anchors).min(axis=1), 0.5)
+        longest = np.minimum(longest, room)
+        for start, stop in runs(cells & (longest[1:] < 64) & (room[1:] > 1 / 64)):
+            while start < stop:
+                ends = np.arange(start + 1, stop + 1)
+                fits = points[ends] - points[start] <= np.minimum(longest[start], longest[ends])
+                yield start, (start := start + max(int(np.r_[fits, False].argmin()), 1))
 
     def errors(
         self, value: np.ndarray, nudged: np.ndarray, bound: np.ndarray, origins: Sequence[float]
@@ -98,7 +123,7 @@ def assign(errors: np.ndarray, needed: np.ndarray, tolerance: float) -> np.ndarr
     """A row of `errors` for each cell, with few changes: one that meets the tolerance, or else the
     best. Cells that are not needed, or that nothing serves, follow their neighbours."""
     best = errors.min(axis=0)
-    needed = needed & np.isfinite(best)
+    needed = needed & (best < 1e-4)
     serves = errors <= np.where(best <= tolerance, tolerance, 2 * best)
     chosen, cell = np.zeros(needed.size, int), 0
     while needed[cell:].any():

@@ -226,14 +226,14 @@ def schedule(outputs: Sequence[Node]) -> tuple[list[Node], list[Node]]:
     """The distinct operations behind `outputs` in an order of evaluation, and the outputs again."""
     distinct: dict[tuple, Node] = {}
     merged: dict[Node, Node] = {}
-
-    def visit(step: Node) -> Node:
-        if step not in merged:
-            key = (step.op, tuple(map(visit, step.args)), step.data)
+    pending = list(outputs)[::-1]
+    while pending:
+        step = pending[-1]
+        if missing := [arg for arg in step.args if arg not in merged]:
+            pending += missing[::-1]
+        elif pending.pop() not in merged:
+            key = (step.op, tuple([merged[arg] for arg in step.args]), step.data)
             if key not in distinct:
                 distinct[key] = step if key[1] == step.args else Node(*key)
             merged[step] = distinct[key]
-        return merged[step]
-
-    results = [visit(output) for output in outputs]
-    return list(distinct.values()), results
+    return list(distinct.values()), [merged[output] for output in outputs]

@@ -12,7 +12,6 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -22,24 +21,24 @@ from symbound.kernels import runtime, series
 from symbound.kernels.algebra import (
     CANCELLATION,
     ONE,
-    Algebra,
     Atom,
+    Expansion,
     Form,
     Number,
     Unstable,
     single,
     worst_loss,
 )
+from symbound.kernels.expansions import SMALL, Expansions
 from symbound.kernels.operations import OPERATIONS
-from symbound.kernels.series import Series, ball
+from symbound.kernels.series import ball
 from symbound.kernels.translation import DEFINITIONS
 
 BITS = 1100  # enough for the size of exp(-exp(700))
 HALF = Fraction(1, 2)
-_TINY = 1e-5  # below this, an eager rewriter takes the argument out of expm1, log1p and the like
 
 
-class Rewriter(Algebra):
+class Rewriter(Expansions):
     """Formulas as forms, at one probe. It is used at a precision of BITS.
 
     `guards` collects the atoms whose sign a rule has relied on.
@@ -48,8 +47,7 @@ class Rewriter(Algebra):
     def __init__(
         self, probe: Mapping[sp.Symbol, float], variable: sp.Symbol, eager: bool, rounds: int
     ) -> None:
-        super().__init__(rounds)
-        self.eager = eager
+        super().__init__(rounds, eager)
         self.guards: dict[Atom, None] = {}
         self.known: dict[sp.Expr, Form] = {
             name: self.atom("symbol", (name,), value, constant=name != variable)
@@ -137,41 +135,11 @@ class Rewriter(Algebra):
                 )
             )
 
-    def _through(self, build: Callable[[], Form]) -> Callable[[Number], Form]:
-        """The `split` of an atom whose function equals what `build` gives."""
-
-        def split(exponent: Number) -> Form:
-            form = build()
-            return self.power(form * form.sign, exponent)
-
-        return split
-
-    def tail(self, of: Series, z: Form, order: int = 0) -> Form:
-        """The remainder T_order(z) of a series."""
-        table = series.remainder(of, order)
-
-        def build() -> Form:
-            ratio = of.coefficient(order + 1) / of.coefficient(order)
-            return self.add(ONE, z * self.tail(of, z, order + 1) * ratio)
-
-        value = runtime._horner(float(z.value), table.coefficients)
-        return self.atom("series", (table, z), value, self._through(build))
-
-    def _head(
-        self, name: str, args: tuple[Form, ...], value: Any, of: Series, z: Form, factor: Form
-    ) -> Form:
-        """A function that is factor * S(z), for a series S that is of use only if z is small."""
-        if not (of.low <= float(z.value) <= of.high) or z.constant:
-            return self.atom(name, args, value) if factor.coefficient else factor
-        if self.eager and z.size < _TINY:
-            return factor * self.tail(of, z)
-        return self.atom(name, args, value, self._through(lambda: factor * self.tail(of, z)))
-
     def expm1(self, x: Form) -> Form:
-        return self._head("expm1", (x,), x.value.expm1(), series.EXPM1, x, x)
+        return self.head("expm1", (x,), x.value.expm1(), series.EXPM1, x, x)
 
     def log1p(self, x: Form) -> Form:
-        return self._head("log1p", (x, self.add(ONE, x)), x.value.log1p(), series.LOG1P, x, x)
+        return self.head("log1p", (x, self.add(ONE, x)), x.value.log1p(), series.LOG1P, x, x)
 
     def exp(self, x: Form) -> Form:
         """The exponential of a sum is split term by term, unless the terms cancel."""
@@ -193,8 +161,11 @@ class Rewriter(Algebra):
         if not x.coefficient:
             return ONE
         u = Form(-1, x.monomial)
-        split = (lambda e: self.add(ONE, self.expm1(u * e))) if x.size < 1 else None
-        return self.power(self.atom("exp", (u,), u.value.exp(), split), -x.coefficient)
+        split = (lambda e: self.add(ONE, self.expm1(u * e))) if x.size < SMALL else None
+        base = self.atom("exp", (u,), u.value.exp(), split)
+        if split and u.size < 2:
+            self.expands(base, Expansion(ONE, series.EXP, 0, u))
+        return self.power(base, -x.coefficient)
 
     def log(self, x: Form) -> Form:
         if x.coefficient <= 0:
@@ -209,6 +180,8 @@ class Rewriter(Algebra):
     def _logarithm(self, atom: Atom) -> Form:
         if atom.kind == "exp":
             return atom.args[0]
+        if atom.explicit:
+            return self.log(atom.explicit)
         if atom.kind == "sum" and not atom.constant:
             top = self.dominant(atom)
             if top.coefficient > 0:
@@ -219,14 +192,14 @@ class Rewriter(Algebra):
             return self.atom("log", (x,), atom.value.log())
         if abs(x.size - 1) < 0.25:
             return self.log1p(self.settle(self.add(split(1), -ONE)))
-        through = self._through(lambda: self.log(self.settle(split(1))))
+        through = self.through(lambda: self.log(self.settle(split(1))))
         return self.atom("log", (x,), atom.value.log(), through)
 
     def atan(self, x: Form) -> Form:
         if x.size > 1:
             return self.add(self.pi * self.sign(x) * HALF, -self.atan(x**-1))
         u = x * x.sign
-        return self._head("atan", (u,), u.value.atan(), series.ATAN, u**2, u) * x.sign
+        return self.head("atan", (u,), u.value.atan(), series.ATAN, u**2, u) * x.sign
 
     def sin(self, x: Form, quarters: int = 0) -> Form:
         """sin(x + quarters * pi/2). A multiple of pi/2 that is part of x is taken out exactly."""
@@ -241,19 +214,19 @@ class Rewriter(Algebra):
                 x, quarters = self.settle(rest), quarters + turns
         u, sign = x * x.sign, -1 if quarters % 4 > 1 else 1
         if quarters % 2:
-            return self._head("cos", (u,), u.value.cos(), series.COS, u**2, ONE) * sign
-        return self._head("sin", (u,), u.value.sin(), series.SIN, u**2, u) * (sign * x.sign)
+            return self.head("cos", (u,), u.value.cos(), series.COS, u**2, ONE) * sign
+        return self.head("sin", (u,), u.value.sin(), series.SIN, u**2, u) * (sign * x.sign)
 
     def erf(self, x: Form) -> Form:
         u = x * x.sign
         if u.size < 0.3:
             factor = u * self.power(self.pi, -HALF) * 2
-            return self._head("erf", (u,), u.value.erf(), series.ERF, u**2, factor) * x.sign
+            return self.head("erf", (u,), u.value.erf(), series.ERF, u**2, factor) * x.sign
         if u.size < 2:
             return self.add(ONE, -self.opaque("erfc", u)) * x.sign
         factor = self.power(self.pi, -HALF) / u
         value = factor.value if u.size > 1e100 else runtime.special.erfcx(u.size)
-        scaled = self._head("erfcx", (u,), value, series.ERFCX, u**-2, factor * self.sign(u))
+        scaled = self.head("erfcx", (u,), value, series.ERFCX, u**-2, factor * self.sign(u))
         return self.add(ONE, -scaled * self.exp(-(u**2))) * x.sign
 
     def erfinv(self, x: Form) -> Form:
@@ -268,9 +241,12 @@ class Rewriter(Algebra):
         if u.size < 2:
             factor = (u * HALF) ** n * Fraction(1, math.factorial(n))
             return factor * self.tail(series.bessel_near_zero(n), u**2) * x.sign**n
+        if n > 1:
+            before, last = (self.besseli(Form(k), x) for k in (n - 2, n - 1))
+            return self.add(before, last / x * (2 - 2 * n))
         factor = self.power(u * self.pi * 2, -HALF)
         value = factor.value if u.size > 1e30 else u.value.bessel_i(ball(n), scaled=True)
-        scaled = self._head("ive", (Form(n), u), value, series.bessel_far_out(n), u**-1, factor)
+        scaled = self.head("ive", (Form(n), u), value, series.bessel_far_out(n), u**-1, factor)
         return self.exp(u) * scaled * x.sign**n
 
 

@@ -14,7 +14,8 @@ from symbound.kernels.program import Node, apply, node, schedule, total, weigh, 
 ROUNDING = 2.0**-53
 _SMALLEST = 5e-324
 _HUGE = 1e308
-_SOLVED = 12 * ROUNDING  # the error of a function that is inverted, and of its root
+_STEP = 2.0**-20  # relative, for the derivative of a routine
+_SOLVED = 12 * ROUNDING  # the error of a tight routine
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,19 @@ def _propagate(v: Node, args: list[_Error], extremes: bool) -> _Error:
     if v.op == "max":
         return _Error(v, 0, _sum_of_errors(*args))
     if v.op == "series":
-        return _Error(v, 3 * ROUNDING, 2 * abs(v.data[0].coefficients[1]) * args[0].whole, True)
+        (table,) = v.data
+        absolute = 2 * abs(table.coefficients[1]) * args[0].whole + table.noise
+        return _Error(v, 3 * ROUNDING, absolute, not table.noise)
     if v.op == "invert":
-        return _Error(v, _SOLVED, _root_error(v, args[2]))
+        return _Error(v, 3 * ROUNDING, _root_error(v, args[2]))
+    if v.op == "call":  # the error of its one output
+        value = v.data[0](v.args[0])[0]
+        moved = abs(v.data[0](v.args[0] * (1 - _STEP))[0] - value)
+        change = apply("max", moved - _SOLVED * abs(value), 0) / _STEP
+        drift = 2 * ROUNDING + args[0].whole / (args[0].size + _SMALLEST)
+        return _Error(value, _SOLVED, change * drift + _SMALLEST)
+    if v.op == "item":
+        return _Error(v, args[0].relative, args[0].absolute)
     if v.op in OPERATIONS:
         return _function(v, args, extremes)
     return _Error(v)  # an input or a condition
@@ -114,7 +125,7 @@ def _function(v: Node, args: list[_Error], extremes: bool) -> _Error:
 
 
 def _root_error(v: Node, x: _Error) -> Node:
-    function, step = v.data[0], 2.0**-20
+    function, step = v.data[0], _STEP
     change = abs(function(v * (1 - step))[0] - function(v)[0])
     error = abs(v) * ((x.whole + _SOLVED * x.size) / change * step)
     return where(abs(v) > _HUGE, abs(v), where(apply("eq", v, 0), x.whole, error))

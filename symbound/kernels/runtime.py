@@ -124,9 +124,9 @@ def _invert(function: Callable, low: Any, high: Any, x: Any, *parameters: Any) -
     rows = np.flatnonzero((above > 0) & (above < t.size) & np.isfinite(x))
     x, above = x[rows], above[rows]
     a, b, at_a, at_b = t[above - 1], t[above], miss(f[above - 1], x), miss(f[above], x)
-    for step in range(100):
+    for step in range(60):
         roots[rows] = b
-        going = (np.abs(at_b) > 3e-16) & (np.abs(b - a) > 5e-16 * np.abs(b) + 5e-324)
+        going = (np.abs(at_b) > 5e-16) & (np.abs(b - a) > 5e-16 * np.abs(b) + 5e-324)
         if not going.any():
             break
         rows, x, a, b, at_a, at_b = (part[going] for part in (rows, x, a, b, at_a, at_b))

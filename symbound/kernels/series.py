@@ -9,12 +9,13 @@ T_k = 1 + (c_(k+1) / c_k) z T_(k+1). Leading terms can so be split off and cance
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from math import factorial, prod
 
-from flint import arb, arb_poly, ctx, fmpq
+from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
-_NODES = 32
+_NODES = 36
+_KNOWN = 20
 
 
 @dataclass(frozen=True)
@@ -25,57 +26,133 @@ class Series:
     exact: Callable[[arb], arb]
     low: float  # the range of z in which the remainders are tabulated
     high: float
+    known: int = _KNOWN  # the number of coefficients that are given
+
+    def tail(self, order: int, z: arb) -> arb:
+        *head, first = (ball(self.coefficient(k)) for k in range(order + 1))
+        return (self.exact(z) - arb_poly(head)(z)) / (first * z**order)
 
 
 def ball(number: Fraction | int) -> arb:
-    return arb(fmpq(number.numerator, number.denominator))
+    return arb(_rational(number))
+
+
+def _rational(number: Fraction | int) -> fmpq:
+    return fmpq(number.numerator, number.denominator)
 
 
 @dataclass(frozen=True)
-class Remainder:
-    """T_k of a series."""
+class Table:
+    """A polynomial in z that stands for a function. It adds `noise` to the usual rounding."""
 
-    series: Series
-    order: int
+    name: str
+    doc: str
+    coefficients: tuple[float, ...]
+    noise: float = 0.0
 
-    @property
-    def name(self) -> str:
-        return f"{self.series.name}_{self.order}".upper()
 
-    @property
-    def doc(self) -> str:
-        series = self.series
-        part = f" from the term in z^{self.order} on, over that term" if self.order else ""
-        return f"{series.text}{part}, for {series.low:.3g} <= z <= {series.high:.3g}"
-
-    @cached_property
-    def coefficients(self) -> tuple[float, ...]:
-        """Of the Chebyshev interpolant, cut where its terms no longer matter, in powers of z."""
-        series = self.series
-        with ctx.workprec(320):
-            terms = [ball(series.coefficient(k)) for k in range(self.order + 1)]
-            head = arb_poly(terms[:-1])
-            middle, radius = arb(series.high + series.low) / 2, arb(series.high - series.low) / 2
-            cosines = [(arb(k) / (2 * _NODES)).cos_pi() for k in range(4 * _NODES)]
-            points = [middle + radius * cosines[2 * j + 1] for j in range(_NODES)]
-            values = [(series.exact(z) - head(z)) / (terms[-1] * z**self.order) for z in points]
-            x = arb_poly([-middle / radius, 1 / radius])
-            result, previous, chebyshev = arb_poly([0]), x, arb_poly([1])
-            for k in range(_NODES):
-                waves = (cosines[k * (2 * j + 1) % len(cosines)] for j in range(_NODES))
-                size = sum(a * b for a, b in zip(values, waves, strict=True)) * 2 / _NODES
-                if k > 1 and abs(float(size)) < 2e-17:
-                    break
-                result += chebyshev * (size if k else size / 2)
-                previous, chebyshev = chebyshev, 2 * x * chebyshev - previous
-            return tuple(float(c) for c in result.coeffs())
+def interpolate(function: Callable[[arb], arb], low: float, high: float) -> list[float] | None:
+    """The Chebyshev interpolant in powers of z, cut where its terms no longer matter. None if
+    they matter up to the last."""
+    with ctx.workprec(448):
+        middle, radius = arb(high + low) / 2, arb(high - low) / 2
+        cosines = [(arb(k) / (2 * _NODES)).cos_pi() for k in range(4 * _NODES)]
+        values = [function(middle + radius * cosines[2 * j + 1]) for j in range(_NODES)]
+        sizes = [
+            sum(a * cosines[k * (2 * j + 1) % len(cosines)] for j, a in enumerate(values))
+            * (2 if k else 1)
+            / _NODES
+            for k in range(_NODES)
+        ]
+        negligible = 2e-17 * max(abs(float(size)) for size in sizes)
+        while len(sizes) > 2 and abs(float(sizes[-1])) <= negligible:
+            sizes.pop()
+        x = arb_poly([-middle / radius, 1 / radius])
+        result, previous, chebyshev = arb_poly([0]), x, arb_poly([1])
+        for size in sizes:
+            result += chebyshev * size
+            previous, chebyshev = chebyshev, 2 * x * chebyshev - previous
+        return [float(result[k]) for k in range(len(sizes))] if len(sizes) < _NODES - 1 else None
 
 
 @lru_cache(maxsize=256)
-def remainder(series: Series, order: int) -> Remainder:
-    return Remainder(series, order)
+def remainder(series: Series, order: int) -> Table | None:
+    """T_order, as a polynomial."""
+
+    part = f", from the term in z^{order} on, over that term" if order else ""
+    doc = f"{series.text}{part}; {series.low + 0.0:g} <= z <= {series.high:g}"
+    found = interpolate(partial(series.tail, order), series.low, series.high)
+    if not found:
+        return None
+    spread = sum(abs(c) * max(series.high, -series.low) ** k for k, c in enumerate(found))
+    noise = (spread - 1) * 2.0**-53 if series.name == "sum" else 0.0
+    return Table(f"{series.name}_{order}".upper(), doc, tuple(found), noise)
 
 
+@dataclass(frozen=True)
+class Factor:
+    """T_order(scale * z**step) ** power, for a series."""
+
+    series: Series
+    order: int
+    scale: Fraction
+    step: int
+    power: int
+
+    def exact(self, z: arb) -> arb:
+        return self.series.tail(self.order, ball(self.scale) * z**self.step) ** self.power
+
+    def expansion(self) -> fmpq_poly:
+        first, terms = self.series.coefficient(self.order), [Fraction(0)] * _KNOWN
+        for k in range(0, _KNOWN, self.step):
+            j = k // self.step
+            terms[k] = self.series.coefficient(self.order + j) / first * self.scale**j
+        return fmpq_poly(list(map(_rational, terms))).pow_trunc(self.power, _KNOWN)
+
+    def reach(self, side: int) -> float:
+        """How far z may go to one side of 0."""
+        end = self.series.high if self.scale * side**self.step > 0 else -self.series.low
+        return (end / abs(self.scale)) ** (1 / self.step)
+
+
+Term = tuple[Fraction, int, tuple[Factor, ...]]  # a coefficient, a power of z, and factors
+
+
+@lru_cache(maxsize=256)
+def combine(terms: tuple[Term, ...], signed: bool) -> tuple[Fraction, int, Series] | None:
+    """A sum of terms as c z^n S(z), for a new series S. None if there is none of use."""
+
+    factors = {factor: factor.expansion() for term in terms for factor in term[2]}
+    whole = fmpq_poly([])
+    for c, k, parts in terms:
+        whole += prod(map(factors.__getitem__, parts), start=fmpq_poly([0] * k + [_rational(c)]))
+    length = min(factor.step * (factor.series.known - factor.order) for factor in factors)
+    known = [Fraction(int(whole[k].p), int(whole[k].q)) for k in range(min(length, _KNOWN))]
+    n = next((k for k, c in enumerate(known) if c), None)
+    if n is None:
+        return None
+    first, *_ = known = known[n:]
+
+    def exact(z: arb) -> arb:
+        values = {factor: factor.exact(z) for factor in factors}
+        parts = (prod(map(values.__getitem__, fs), start=ball(c) * z**k) for c, k, fs in terms)
+        return sum(parts) / (ball(first) * z**n)
+
+    def coefficient(k: int) -> Fraction:
+        return known[k] / first if k < len(known) else Fraction(0)
+
+    low, high = (side * min(factor.reach(side) for factor in factors) for side in (-1, 1))
+    text = "A sum whose first terms cancel, over its leading term"
+    for scale in (1, 1 / 2, 1 / 4, 1 / 8):  # narrow the range until the first term is not swamped
+        series = Series(
+            "sum", text, coefficient, exact, signed * low * scale, high * scale, len(known)
+        )
+        if (table := remainder(series, 0)) and table.noise < 2**-50:
+            return first, n, series
+    return None
+
+
+EXP = Series("exp", "exp(z)", lambda k: Fraction(1, factorial(k)), lambda z: z.exp(), -2, 2)
 EXPM1 = Series(
     "expm1", "expm1(z)/z", lambda k: Fraction(1, factorial(k + 1)), lambda z: z.expm1() / z, -1, 1
 )
@@ -125,7 +202,7 @@ ERFCX = Series(
     lambda k: Fraction((-1) ** k * factorial(2 * k), 4**k * factorial(k)),
     lambda z: z.rsqrt().erfc() * (1 / z).exp() * (arb.pi() / z).sqrt(),
     0,
-    0.125,
+    0.0625,
 )
 
 
@@ -152,5 +229,5 @@ def bessel_far_out(n: int) -> Series:
         ),
         lambda z: (1 / z).bessel_i(n, scaled=True) * (2 * arb.pi() / z).sqrt(),
         0,
-        0.125,
+        0.0625,
     )

@@ -7,6 +7,7 @@ from types import MappingProxyType
 import sympy as sp
 
 from symbound.errors import InputError
+from symbound.kernels.chain import Part
 from symbound.kernels.operations import OPERATIONS
 from symbound.kernels.program import Node, Routine, apply, every, invert, node, total, where
 from symbound.symbolic.inverse import Inverse
@@ -68,11 +69,11 @@ DEFINITIONS: Mapping[str, Callable[..., sp.Expr]] = MappingProxyType(
 
 
 class Translator:
-    """`inputs` gives a node for each symbol; `monotone` the routine of a function to invert."""
+    """`inputs` gives a node for each symbol; `inner` the routine of a Lambda on a range."""
 
-    def __init__(self, inputs: Mapping[sp.Symbol, Node], monotone: Callable[..., Routine]) -> None:
+    def __init__(self, inputs: Mapping[sp.Symbol, Node], inner: Callable[..., Routine]) -> None:
         self._known: dict[sp.Basic, Node] = dict(inputs)
-        self._monotone = monotone
+        self._inner = inner
 
     def __call__(self, expression: sp.Basic) -> Node:
         if expression not in self._known:
@@ -81,7 +82,7 @@ class Translator:
 
     def _translate(self, e: sp.Basic) -> Node:
         name = type(e).__name__
-        if isinstance(e, sp.Expr) and e.is_number and (value := e.evalf(20)).is_Number:
+        if isinstance(e, sp.Expr) and not e.free_symbols and (value := e.evalf(20)).is_Number:
             return node(float(value))
         if e.is_Add:
             return total(sorted(map(self, e.args), key=lambda term: term.op == "neg"))
@@ -96,7 +97,9 @@ class Translator:
                 apply("pow", base, exponent) if exponent.constant is None else base**exponent.data
             )
         if isinstance(e, Inverse):
-            return invert(self._monotone(*e.args[:3]), *map(self, e.args[1:]))
+            return invert(self._inner(*e.args[:3]), *map(self, e.args[1:]))
+        if isinstance(e, Part):
+            return self._inner(*e.args[:3])(self(e.args[3]))[0]
         if isinstance(e, sp.Piecewise):
             result = node(float("nan"))
             for value, condition in reversed(e.args):
