@@ -6,15 +6,17 @@ solver's own tests for an easy fit, and hands every other replicate to the solve
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symbound.errors import InputError
 from symbound.fitting.bridge import likelihood_of, threads
+from symbound.fitting.solver.existence import free_sides
 from symbound.fitting.solver.inputs import (
     Design,
     as_numbers,
@@ -23,9 +25,8 @@ from symbound.fitting.solver.inputs import (
     is_sparse,
     position,
 )
-from symbound.fitting.solver.likelihood import Likelihood
 from symbound.fitting.solver.problem import Problem
-from symbound.fitting.solver.solve import maximise
+from symbound.fitting.solver.solve import Solution, maximise
 from symbound.fitting.solver.starts import NoValidStart
 from symbound.fitting.stacked import Stack, easy_fits
 
@@ -89,15 +90,7 @@ def fit_many(
         start = as_numbers(start, "start").astype(float)
         if start.shape not in ((p,), (len(Y), p)) or not np.isfinite(start).all():
             raise InputError(f"start must hold {p} finite numbers, or as many for each replicate")
-    stack = Stack(likelihood, X, Y, weights, offset, start)
-    coef, values = np.full((len(Y), p), np.nan), np.full(len(Y), np.nan)
-    if n * p * p <= _STACKED_UP_TO and not is_sparse(X):
-        with threads(Y.size * p) as workers, ThreadPoolExecutor(workers) as pool:
-            easy_fits(stack, coef, values, pool.map if workers > 1 else map)
-    status = np.full(len(Y), "converged")
-    for alike in _alike(stack, np.flatnonzero(np.isnan(values))):
-        coef[alike], status[alike], values[alike] = _fit_one(likelihood, stack, alike[0], names)
-    return Fits(coef, status, values, names)
+    return Fits(*_fit_stack(Stack(likelihood, X, Y, weights, offset, start)), names)
 
 
 def _check_designs(X: Any) -> tuple[Any, tuple[str, ...]]:
@@ -110,27 +103,65 @@ def _check_designs(X: Any) -> tuple[Any, tuple[str, ...]]:
     return X.astype(float, copy=False), names
 
 
-def _alike(stack: Stack, hard: np.ndarray) -> Iterator[list[int]]:
-    """The replicates in groups with the same data; small discrete problems repeat often."""
+def _fit_stack(stack: Stack) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The coefficients, statuses and suprema."""
+    (replicates, n), p = stack.Y.shape, stack.X.shape[-1]
+    coef, values = np.full((replicates, p), np.nan), np.full(replicates, np.nan)
+    status = np.full(replicates, "converged")
+    if n * p * p <= _STACKED_UP_TO and not is_sparse(stack.X):
+        with threads(stack.Y.size * p) as workers, ThreadPoolExecutor(workers) as pool:
+            easy_fits(stack, coef, values, pool.map if workers > 1 else map)
+
+    def data(k: int) -> tuple:
+        return stack.Y[k], stack.weights[k], stack.offset[k]
+
+    def pattern(k: int) -> tuple:
+        return stack.likelihood.pull(stack.Y[k]), stack.weights[k] > 0
+
+    # Small discrete problems repeat often; and separation depends only on the pattern of the data.
+    for similar in _groups(stack, np.flatnonzero(np.isnan(values)), pattern):
+        for same in _groups(stack, similar, data):
+            found = _fit_one(stack, same[0])
+            if found is None or found.status == "failed":
+                status[same] = "failed"
+                continue
+            status[same], values[same] = found.status, found.value
+            if found.escaped is None:
+                coef[same] = np.where(found.aliased, np.nan, found.theta)
+            elif len(similar) > len(same) + 1 and free_sides(found.problem)[found.escaped].all():
+                values[similar] = _separated_suprema(stack, similar, found.escaped)
+                status[similar] = np.where(np.isnan(values[similar]), "failed", "separated")
+                break
+    return coef, status, values
+
+
+def _groups(stack: Stack, chosen: Any, key: Callable[[int], tuple]) -> Iterator[list[int]]:
+    """The chosen replicates, gathered where they share their design and the arrays of `key`."""
     groups: dict[Any, list[int]] = {}
-    varying = [rows for rows in (stack.Y, stack.weights, stack.offset) if rows.strides[0]]
-    for k in hard:
-        key = k if stack.X.ndim == 3 else b"".join(rows[k].tobytes() for rows in varying)
-        groups.setdefault(key, []).append(k)
+    for k in chosen:
+        digest = k if stack.X.ndim == 3 else sha256(b"".join(a.tobytes() for a in key(k))).digest()
+        groups.setdefault(digest, []).append(k)
     yield from groups.values()
 
 
-def _fit_one(
-    likelihood: Likelihood, stack: Stack, k: int, names: tuple[str, ...]
-) -> tuple[Any, str, float]:
+def _fit_one(stack: Stack, k: int) -> Solution | None:
     X = stack.X[k] if stack.X.ndim == 3 else stack.X
-    design = Design(X, stack.Y[k], None, stack.weights[k], stack.offset[k], names)
+    design = Design(X, stack.Y[k], None, stack.weights[k], stack.offset[k], ())
     start = stack.start if stack.start is None or stack.start.ndim == 1 else stack.start[k]
     try:
         with threads(X.size) as workers:
-            found = maximise(Problem.of(likelihood, design, workers), start)
+            return maximise(Problem.of(stack.likelihood, design, workers), start)
     except NoValidStart:
-        return np.nan, "failed", np.nan
-    if found.status in ("separated", "failed"):
-        return np.nan, found.status, found.value if found.status == "separated" else np.nan
-    return np.where(found.aliased, np.nan, found.theta), found.status, found.value
+        return None
+
+
+def _separated_suprema(stack: Stack, chosen: list[int], escaped: np.ndarray) -> np.ndarray:
+    """For replicates in which the same rows escape: their limits, and a stack of the other rows."""
+    used = np.flatnonzero(stack.weights[chosen[0]] > 0)
+    gone, kept = np.ix_(chosen, used[escaped]), np.ix_(chosen, used[~escaped])
+    limits = stack.likelihood.limit(stack.Y[gone].ravel()).reshape(len(chosen), -1)
+    values = (stack.weights[gone] * limits).sum(axis=1)
+    if escaped.all():
+        return values
+    rows = stack.Y[kept], stack.weights[kept], stack.offset[kept]
+    return values + _fit_stack(Stack(stack.likelihood, stack.X[used[~escaped]], *rows, None))[2]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -21,7 +21,7 @@ _THREADED_FROM = 500_000  # entries of X
 _THREADS_IN_USE = Lock()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _DerivedLikelihood(Likelihood):
     """Pickled as its origin, since compiled functions cannot be."""
 
@@ -40,20 +40,18 @@ def responses_of(family: Family) -> Responses:
 
 @lru_cache(maxsize=128)
 def likelihood_of(formulas: Formulas, kernels: Kernels) -> Likelihood:
-    def on_first_use(name: str) -> Callable[..., Any]:
-        return lambda *arrays: getattr(kernels, name)(*arrays)
-
     return _DerivedLikelihood(
         terms=kernels.terms,
         slope=kernels.slope,
         information=kernels.information,
         mean=kernels.mean,
-        variance=on_first_use("variance"),
-        deviance=on_first_use("deviance"),
+        variance=kernels.variance,
+        deviance=kernels.deviance,
         predictor=None if formulas.predictor is None else kernels.predictor,
         valid=formulas.valid.floats(),
         responses=responses_of(formulas.family),
         has_dispersion=formulas.family.has_dispersion,
+        score_alone=kernels.score,
         origin=(formulas, kernels),
     )
 

@@ -13,7 +13,7 @@ from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.solver.basis import conditioned, coordinates
 from symbound.fitting.solver.existence import Cone, free_sides
-from symbound.fitting.solver.inputs import Design, check_start, is_sparse
+from symbound.fitting.solver.inputs import Design, check_start
 from symbound.fitting.solver.newton import value_noise
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.solve import Solution, maximise
@@ -161,8 +161,7 @@ class _LevelSet:
         pivot = int(np.argmax(np.abs(direction) / np.sqrt(self.metric.diagonal())))
         others = np.delete(np.eye(problem.p), pivot, axis=1)
         others[pivot] = -np.delete(direction, pivot) / direction[pivot]
-        sparse = is_sparse(problem.X) and problem.basis is None
-        rest = problem.in_basis(type(problem.X)(others) if sparse else others)
+        rest = problem.in_basis(others)
         points = [origin]
 
         def miss(shift: float) -> float:

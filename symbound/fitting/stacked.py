@@ -21,7 +21,7 @@ from symbound.fitting.solver.starts import (
     scoring_start,
 )
 
-_BLOCK_ENTRIES = 20_000  # responses that the kernels take at once
+_BLOCK_ENTRIES = 16_384  # responses that the kernels take at once
 _GROUP_ENTRIES = 400_000  # responses whose Newton steps are solved together
 _ITERATIONS = 25
 

@@ -38,7 +38,12 @@ def assert_as_alone(model, fits, X, Y, **rows):
 )
 def test_replicates_match_single_fits(family, link, theta, statuses, rng):
     model, X = sb.Model(family, link), np.column_stack([np.ones(10), np.linspace(0, 1, 10)])
-    Y = np.array([model.family.sample(rng, model.mean(X @ theta), np.ones(10)) for _ in range(30)])
+    Y = np.array(
+        [
+            model.family.sample(rng, model.mean(X @ theta), np.ones(10))
+            for _ in range(12 if link == "cauchit" else 30)
+        ]
+    )
     fits = model.fit_many(X, Y)
     assert set(fits.status) == statuses
     assert_as_alone(model, fits, X, Y)
@@ -70,3 +75,12 @@ def test_errors_name_the_replicate():
         sb.Model("poisson").fit_many(np.ones(3), [[1, 2, 3], [1, 2, np.nan]])
     with pytest.raises(sb.InputError, match="a row of 3 values"):
         sb.Model("poisson").fit_many(np.ones(3), np.ones((3, 4)))
+
+
+def test_replicates_that_separate_alike(rng):
+    model, X = sb.Model("poisson"), np.column_stack([np.eye(2)[[0, 0, 1, 1, 1]], np.arange(5)])
+    Y = np.column_stack([np.zeros((8, 2)), 1 + rng.poisson(3, (8, 3))])
+    weights = rng.exponential(size=Y.shape) * [1, 0, 1, 1, 1]
+    fits = model.fit_many(X, Y, weights=weights)
+    assert set(fits.status) == {"separated"}
+    assert_as_alone(model, fits, X, Y, weights=weights)

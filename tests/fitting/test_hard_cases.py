@@ -63,6 +63,12 @@ def test_a_level_of_zeros_is_on_the_boundary(link):
     assert list(fit.boundary_rows) == [0, 1]
 
 
+def test_other_rows_may_hold_a_row_on_the_boundary():
+    model = sb.Model("gaussian", "sqrt")
+    fit = model.fit(with_intercept(np.arange(5.0)), [0.1, -3, 1, 9, 30])
+    assert list(fit.boundary_rows) == [0]
+
+
 def test_a_valid_start_is_found_despite_the_offset():
     X, offset = np.array([[1.0], [2.0], [3.0]]), np.array([-10.0, 0.0, 0.0])
     fit = sb.Model("poisson", "identity").fit(X, [1, 2, 3], offset=offset)
@@ -159,6 +165,7 @@ def test_the_unit_of_the_response_does_not_matter(family, link, unit, rng):
     y = rng.gamma(10, (1 + X[:, 1]) / 10)
     plain, scaled = (sb.Model(family, link).fit(X, y * u) for u in (1, unit))
     assert_allclose(scaled.fitted / unit, plain.fitted, rtol=1e-9)
+    assert not scaled.on_boundary
 
 
 def test_collinear_columns_are_aliased(rng):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 
 import symbound as sb
 from symbound.fitting.solver.shortcut import shortcut
@@ -118,3 +119,17 @@ def test_a_factor_with_hundreds_of_levels_is_sparse(rng):
     with pytest.raises(sb.SeparationError) as caught:
         sb.Model("poisson").fit("y ~ C(g)", data=data)
     assert caught.value.infinite == ("C(g)[T.17]",)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_rank_and_precision_of_a_wide_awkward_design(sparse, rng):
+    levels, year = rng.integers(0, 100, 11_000), rng.integers(2000, 2020, 11_000)
+    dummies, y = np.eye(100)[levels], rng.poisson(2, 11_000)
+    X = np.column_stack([dummies, year, year**2, levels % 2, 0 * year])
+    fit = sb.Model("poisson").fit(csr_array(X) if sparse else X, y)
+    centred = sb.Model("poisson").fit(
+        np.column_stack([dummies, year - 2010, (year - 2010) ** 2]), y
+    )
+    assert fit.aliased == ("x102", "x103")
+    assert_allclose(fit.fitted, centred.fitted, rtol=1e-8)
+    assert_allclose([fit.coef[101], fit.stderr[101]], [centred.coef[101], centred.stderr[101]])

@@ -1,10 +1,11 @@
 """Rank and conditioning: aliased columns, and a basis in which the design is orthonormal."""
 
+import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cho_solve, cholesky, lapack
 
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.problem import Problem, gram
@@ -13,10 +14,11 @@ from symbound.fitting.solver.problem import Problem, gram
 _ALIASED = 1e-11
 # Normal equations are used only while they lose fewer digits than this.
 WELL_CONDITIONED = 1e6
+_QR_UP_TO = 10**8  # rows times columns squared
 
 
 class Basis(NamedTuple):
-    """X @ columns is orthonormal, and X @ null is zero with one column for each aliased one."""
+    """X @ columns is well conditioned; X @ null is zero, with a column for each aliased one."""
 
     columns: np.ndarray
     null: np.ndarray
@@ -30,29 +32,56 @@ def inverse_and_condition(matrix: np.ndarray) -> tuple[np.ndarray, float]:
     """
     _, inverse, failed = lapack.dposv(matrix, np.eye(len(matrix)))
     diagonal = matrix.diagonal()
-    factor = (inverse.diagonal() * diagonal).max(initial=1.0)
-    usable = not failed and factor > 0.5 and diagonal.min(initial=1.0) > 1e-250
-    return inverse, float(factor) if usable else np.inf
+    factors = (inverse.diagonal() * diagonal).tolist()
+    usable = not failed and math.isfinite(sum(factors)) and min(diagonal.tolist()) > 1e-250
+    return inverse, max(factors) if usable else math.inf
 
 
 def triangle(problem: Problem, weigh: Callable[[Problem], np.ndarray] | None = None) -> np.ndarray:
     """R of the QR factorisation of diag(weights)^(1/2) X, a block at a time."""
+    if problem.n * problem.p**2 > _QR_UP_TO and (R := _split_triangle(problem, weigh)) is not None:
+        return R
+    return _householder(problem, weigh)
 
+
+def _householder(problem: Problem, weigh: Any, columns: Any = None) -> np.ndarray:
     def part(block: Problem) -> tuple:
-        X = (
-            as_dense(block.X)
-            if weigh is None
-            else as_dense(block.X) * np.sqrt(weigh(block))[:, None]
-        )
+        X = as_dense(block.X if columns is None else block.X @ columns)
+        X = X if weigh is None else X * np.sqrt(weigh(block))[:, None]
         return (np.linalg.qr(X, mode="r"),)
 
     def merge(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.linalg.qr(np.vstack([first, second]), mode="r")
 
-    # The identity basis makes the blocks of a sparse design as small as those of a dense one.
-    if problem.basis is None and not isinstance(problem.X, np.ndarray):
-        problem = problem.in_basis(np.eye(problem.p))
-    return problem.total(part, merge)[0]
+    return problem.total(part, merge, width=problem.p if columns is None else columns.shape[1])[0]
+
+
+def _split_triangle(problem: Problem, weigh: Any) -> np.ndarray | None:
+    """Cholesky for the columns that stand well apart, and QR only for what is left of the rest."""
+    (products,) = problem.total(lambda block: (gram(block.X, weigh and weigh(block)),))
+    if not np.isfinite(products).all():
+        return None
+    sizes = np.sqrt(np.where(products.diagonal() > 1e-250, products.diagonal(), np.inf))
+    _, order, rank, _ = lapack.dpstrf(products / sizes / sizes[:, None], tol=1e-4)
+    apart, rest = order[:rank] - 1, order[rank:] - 1
+    if rank == 0:
+        return None
+    R = np.zeros_like(products)
+    R[:rank, apart] = root = cholesky(products[np.ix_(apart, apart)])
+    residuals = np.eye(problem.p)[:, rest]
+
+    def overlap(block: Problem) -> tuple:
+        left = block.X @ residuals
+        return (block.X.T @ (left if weigh is None else left * weigh(block)[:, None]),)
+
+    for _ in range(3 if len(rest) else 0):
+        (moments,) = problem.total(overlap, width=len(rest))
+        residuals[apart] -= cho_solve((root, False), moments[apart])
+    if len(rest):
+        R[:rank, rest] = -root @ residuals[apart]
+        left = _householder(problem, weigh, residuals)
+        R[rank : rank + len(left), rest] = left
+    return np.linalg.qr(R, mode="r")
 
 
 def orthonormalise(R: np.ndarray, tolerance: float = _ALIASED) -> Basis:
@@ -84,6 +113,10 @@ def conditioned(problem: Problem) -> tuple[Problem, Basis | None, np.ndarray]:
     if problem.p == 0 or inverse_and_condition(products)[1] < WELL_CONDITIONED:
         return problem, None, products / problem.n
     basis = orthonormalise(triangle(problem))
+    kept = products[np.ix_(~basis.aliased, ~basis.aliased)]
+    if kept.size and inverse_and_condition(kept)[1] < WELL_CONDITIONED:
+        basis = basis._replace(columns=np.eye(problem.p)[:, ~basis.aliased])
+        return problem.in_basis(basis.columns), basis, kept / problem.n
     basis = basis._replace(columns=basis.columns * np.sqrt(problem.n))
     return problem.in_basis(basis.columns), basis, np.eye(basis.columns.shape[1])
 

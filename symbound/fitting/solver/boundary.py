@@ -103,18 +103,19 @@ def _along_faces(
 
 
 def at_boundary(problem: Problem, theta: np.ndarray) -> np.ndarray:
-    """The rows whose eta has reached a finite end of its range, to which they are pulled."""
-    room = distances(problem, theta)
+    """The rows whose eta has reached a finite end of its range."""
+    likelihood, room = problem.likelihood, distances(problem, theta)
     nearest = room.min(axis=0)
-    rows = nearest <= 1e-8 * max(nearest.max(), np.abs(problem.likelihood.middle))
-    if rows.any():
-        # A small eta is not enough: at an interior maximum, L falls on the way to the end.
-        near = problem.rows(rows)
-        toward = np.where(room[0, rows] < room[1, rows], -1, 1)
-        eta = near.eta(theta)
-        closer = eta + toward * nearest[rows] / 2
-        change = near.likelihood.deviance(near.y, closer) - near.likelihood.deviance(near.y, eta)
-        rows[rows] = (near.likelihood.pull(near.y) == toward) | (change <= 1e-9 * nearest[rows])
+    if nearest.min() > 1e-8 * max(nearest.max(), abs(likelihood.middle)):
+        return np.zeros(problem.n, bool)
+    toward = np.where(room[0] < room[1], -1, 1)
+    pulled = likelihood.pull(problem.y) == toward
+    rows = nearest <= 1e-8 * (abs(likelihood.middle) if pulled.all() else nearest.max())
+    # Other rows may hold a row at the end. Its deviance then no longer depends on its distance.
+    eta, y = problem.eta(theta)[rows], problem.y[rows]
+    here = likelihood.deviance(y, eta)
+    closer = likelihood.deviance(y, eta + (toward * nearest)[rows] / 2)
+    rows[rows] = pulled[rows] | (np.abs(closer - here) < 1e-6 * here)
     return rows
 
 

@@ -52,7 +52,7 @@ class Cone:
         self.space = unmoved_space(problem, sides == 0, metric)
         self.index = np.flatnonzero(sides)
         self.rows, self.sides = problem.rows(self.index).in_basis(self.space), sides[self.index]
-        lengths = self.rows.by_row(lambda block: np.linalg.norm(block.X, axis=1))
+        lengths = self.rows.by_row(lambda block: np.linalg.norm(as_dense(block.X), axis=1))
         self.factors = np.where(lengths > _SLACK, self.sides / lengths, 0.0)
         self.faces = np.zeros((0, self.space.shape[1]))
 
@@ -83,7 +83,9 @@ class Cone:
         moved = self.moves(ray) > 100 * _SLACK
         while (waiting := ~moved * self.factors).any():
             objective = waiting @ self.rows.X
-            more = self.furthest(objective if self.rows.basis is None else objective @ self.space)
+            more = self.furthest(
+                objective if self.rows.basis is None else objective @ self.rows.basis
+            )
             added = ~moved & (self.moves(more) > 100 * _SLACK)
             if not added.any():
                 break

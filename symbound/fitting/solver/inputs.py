@@ -141,12 +141,10 @@ def _all_finite(values: np.ndarray) -> bool:
     """False if any entry is NaN or infinite, and perhaps if one is merely huge."""
     if values.dtype.kind != "f":
         return True
-    if values.size < 2**16:
-        return bool(np.isfinite(values).all())
+    if values.flags.forc and values.itemsize in (4, 8):
+        flat = values.ravel(order="K")
+        return math.isfinite(np.vdot(flat, flat))
     with np.errstate(all="ignore"):
-        if values.flags.forc:
-            flat = values.ravel(order="K")
-            return math.isfinite(flat @ flat)
         return math.isfinite(values.sum())
 
 
@@ -207,7 +205,7 @@ def _on_mean_scale(
             why = "with trials, y counts successes and is not a proportion"
             _refuse(y != np.round(y), y, "y", why, locate)
         y = y / np.maximum(trials, 1)
-    if not (responses.holds(y.min()) and responses.holds(y.max())):
+    if not (responses.holds(y.item(y.argmin())) and responses.holds(y.item(y.argmax()))):
         why = f"outside the support {responses} of the {responses.name} family"
         if responses.takes_trials:
             why += " (give trials if y counts successes)"

@@ -31,6 +31,10 @@ class Likelihood:
     valid: tuple[float, float]
     responses: Responses
     has_dispersion: bool
+    score_alone: Callable[..., Any] | None = None
+
+    def score(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        return self.score_alone(y, eta) if self.score_alone else self.slope(y, eta)[1]
 
     @cached_property
     def bounded(self) -> bool:
@@ -74,6 +78,17 @@ class Likelihood:
         ends += np.array([1e-9, -1e-9]) * ~self.responses.holds(ends)
         curvatures = [self.terms(end, self.near_ladder)[2] for end in ends]
         return not (np.array(curvatures) < -1e-6 * self.information(self.near_ladder)).any()
+
+    @cached_property
+    def tangents(self) -> tuple[list[float], list[tuple[float, float, float, float]]]:
+        """Means in order, each with its eta, information, d eta / d mean and the link's bend."""
+        eta = self.near_ladder
+        information = self.information(eta)
+        steepness = np.sqrt(information * self.variance(eta))
+        bends = np.abs(np.gradient(np.log(steepness), eta))
+        table = np.array([self.mean(eta), eta, information, self.mean_range[2] / steepness, bends])
+        rows = sorted(table.T[np.isfinite(table).all(axis=0)].tolist())
+        return [row[0] for row in rows], [tuple(row[1:]) for row in rows]
 
     def pull(self, y: np.ndarray) -> np.ndarray:
         """+1 or -1 where a row's likelihood rises all the way to that end of eta, otherwise 0."""

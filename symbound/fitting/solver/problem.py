@@ -83,18 +83,25 @@ class Problem(NamedTuple):
         return self if self.X.dtype == _FLOAT else self._replace(X=self.X.astype(float))
 
     def in_basis(self, basis: Any) -> "Problem":
+        if is_sparse(self.X) and np.count_nonzero(basis) <= 2 * len(basis) and basis.shape[1] > 8:
+            basis = type(self.X)(basis)
         changed = self._replace(basis=basis if self.basis is None else self.basis @ basis)
         return changed.plain() if self.n <= self._block_rows() else changed
 
-    def _block_rows(self) -> int:
+    def _block_rows(self, width: int = 1) -> int:
         if is_sparse(self.X) and (self.basis is None or is_sparse(self.basis)):
-            return 4 * _BLOCK_ROWS
+            return min(4 * _BLOCK_ROWS, max(_LEAST_ROWS, _BLOCK_ENTRIES // width))
         return min(_BLOCK_ROWS, max(_LEAST_ROWS, _BLOCK_ENTRIES // max(1, self.X.shape[1])))
 
-    def total(self, part: Callable[["Problem"], tuple], add: Callable = np.add) -> tuple:
-        """Fold `part` over the blocks, in an order that does not depend on the threads."""
+    def total(
+        self, part: Callable[["Problem"], tuple], add: Callable = np.add, width: int = 1
+    ) -> tuple:
+        """Fold `part` over the blocks, in an order that does not depend on the threads.
+
+        `width` is the number of dense columns that `part` makes from a sparse block.
+        """
         n = len(self.y)
-        if n <= _LEAST_ROWS or n <= (size := self._block_rows()):
+        if n <= _LEAST_ROWS or n <= (size := self._block_rows(width)):
             return part(self.plain())
         size = math.ceil(n / (2 * math.ceil(n / size / 2)))
 
@@ -148,6 +155,12 @@ class Problem(NamedTuple):
         value, gradient, hessian, *sums = self.total(part)
         finite = math.isfinite(value + sums[1] + sums[2])
         return Point(theta, value if finite else -math.inf, gradient, hessian, *sums)
+
+    def value(self, theta: np.ndarray) -> float:
+        def part(block: Problem) -> tuple:
+            return (block.weighted(self.likelihood.slope(block.y, block.at(theta))[0]).sum(),)
+
+        return float(self.total(part)[0])
 
     def deviance(self, theta: np.ndarray) -> float:
         def part(block: Problem) -> tuple:

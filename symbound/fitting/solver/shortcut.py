@@ -7,23 +7,26 @@ it shows full rank and that the maximiser exists. A point that fails is only a s
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from symbound.fitting.solver.basis import conditioned, inverse_and_condition
 from symbound.fitting.solver.inputs import is_sparse
-from symbound.fitting.solver.newton import is_firm, sampling_scale
+from symbound.fitting.solver.newton import is_firm
 from symbound.fitting.solver.problem import Problem, gram
 from symbound.fitting.solver.starts import first_ascent, highest
 
-_TOLERANCE = 1e-15  # for the mean square of the last step in eta, in units of one row's variance
-_PASSES = 30
+# The most that any one coefficient may move eta, relative to its reach: in the last step, which is
+# still taken, and in what is left after it at the rate seen so far.
+_LAST_STEP = 1e-5
+_LEFT = 4e-9
+_PASSES = 25
 
 
 class Shortcut(NamedTuple):
     theta: np.ndarray
-    value: float
     passes: int
     verified: bool
 
@@ -39,16 +42,15 @@ def _sample(problem: Problem) -> Problem | None:
     return problem.rows(np.minimum(places.astype(int), n - 1)).plain()
 
 
-def _pass(problem: Problem, theta: np.ndarray, hessian_type: type | None) -> tuple:
-    """L and its gradient in float64, and its Hessian too if a type is given for it."""
+def _pass(problem: Problem, theta: np.ndarray, precision: type | None) -> tuple:
+    """The gradient in float64, and the Hessian too if a precision is given for it."""
+    likelihood = problem.likelihood
 
     def part(block: Problem) -> tuple:
-        kernel = block.likelihood.slope if hessian_type is None else block.likelihood.terms
-        values, scores, *curvatures = map(block.weighted, kernel(block.y, block.at(theta)))
-        sums = values.sum(), scores @ block.X
-        if hessian_type is None:
-            return sums
-        return *sums, gram(block.X, curvatures[0], hessian_type)
+        if precision is None:
+            return (block.weighted(likelihood.score(block.y, block.at(theta))) @ block.X,)
+        scores, curvatures = map(block.weighted, likelihood.terms(block.y, block.at(theta))[1:])
+        return scores @ block.X, gram(block.X, curvatures, precision)
 
     return problem.total(part)
 
@@ -62,65 +64,74 @@ def _updated(inverse: np.ndarray, step: np.ndarray, fall: np.ndarray) -> np.ndar
     return inverse + change + change.T
 
 
+def _approach(
+    problem: Problem, theta: np.ndarray, inverse: np.ndarray, units: Any, rate: float, cheap: bool
+) -> tuple[np.ndarray, np.ndarray | None, int]:
+    """Quasi-Newton steps: the end, the gradient a step before it if they settled, and their number.
+
+    Steps are expected to shrink by the factor `rate`. If many more are to come, a pass near the
+    maximum also renews the Hessian, in float32 if that may be `cheap`.
+    """
+    last, last_gradient, last_gain, last_size = theta, None, math.inf, math.inf
+    renew, hessians = rate >= 1, 0
+    for passes in range(1, _PASSES + 1):
+        precision = (np.float32 if cheap else np.float64) if renew else None
+        gradient, *hessian = _pass(problem, theta, precision)
+        if hessian:
+            (inverse, condition), hessians = inverse_and_condition(hessian[0]), hessians + 1
+            if condition > 1e12:
+                break
+        elif last_gradient is not None:
+            inverse = _updated(inverse, theta - last, last_gradient - gradient)
+        step = inverse @ gradient
+        gain, size = float(step @ gradient), float(np.abs(step * units).max())
+        if not 0 <= gain < 2 * last_gain:
+            break
+        if passes > 1:
+            rate = max(math.sqrt(gain / last_gain), size / last_size)
+        if size <= _LAST_STEP and size * (rate if passes > 1 else 1) <= _LEFT:
+            return theta + step, gradient, passes
+        worthwhile = (size * rate < 0.02 or passes > 1) and size * rate**3 > _LEFT
+        renew = worthwhile and not renew and hessians < (2 if rate > 0.2 else 1)
+        last, last_gradient, last_gain, last_size = theta, gradient, gain, size
+        theta = theta + step
+    return last, None, passes
+
+
 def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
     """A point at or near the maximiser; None if the problem is small or the route leads nowhere."""
     if (sample := _sample(problem)) is None:
         return None
+    likelihood, share = problem.likelihood, sample.n / problem.n
+    widths = np.abs(sample.X).max(axis=0)
     sample, basis, metric = conditioned(sample)
     if sample.p == 0:
         return None
-    columns = np.eye(sample.p) if basis is None else basis.columns
-    rough, scales = first_ascent(sample, metric, None, tolerance=sample.p / 2, limit=20)
-    if not problem.likelihood.looks_concave:
+    rough, scales = first_ascent(sample, metric, None, tolerance=2 * sample.p, limit=20)
+    if not likelihood.looks_concave:
         rough = highest(sample, scales, rough, False, tolerance=0.1, limit=30)
     if not rough.converged:
         return None
-    share = sample.n / problem.n
-    inverse, condition = inverse_and_condition(rough.point.hessian)
+    theta, (inverse, condition) = rough.theta, inverse_and_condition(rough.point.hessian)
     if basis is not None:
-        inverse, condition = columns @ inverse @ columns.T, math.inf
-    inverse, scale = share * inverse, sampling_scale(rough.point, scales) * problem.n
-    full_rank = sample.p == problem.p
-    theta = columns @ rough.theta if start is None else start
-    narrow = np.float32 if condition < 1e3 and problem.p > 12 else np.float64
-    slow = sample.n < 500 * sample.p
-    wanted, hessians = not full_rank, 0
-    last, best, previous = theta, -math.inf, math.inf
-    last_gradient = None
-    for passes in range(1, _PASSES + 1):
-        value, gradient, *hessian = _pass(problem, theta, narrow if wanted else None)
-        if not (value >= best - 1e-12 * abs(best) and math.isfinite(value + gradient.sum())):
-            if last_gradient is None:
-                return None
-            theta, wanted = last + (theta - last) / 4, hessians < 2
-            continue
-        if hessian:
-            hessians += 1
-            whole, condition = inverse_and_condition(hessian[0])
-            if condition > 1e12:
-                return Shortcut(theta, value, passes, False)
-            inverse = whole
-        elif last_gradient is not None:
-            inverse = _updated(inverse, theta - last, last_gradient - gradient)
-        step = inverse @ gradient
-        gain = step @ gradient
-        last, last_gradient, best, theta = theta, gradient, value, theta + step
-        if gain <= _TOLERANCE * scale:
-            break
-        slow = (slow and not hessians) or (gain > previous / 100 and not hessian and passes > 2)
-        wanted = slow and hessians < 2 and (gain < 0.1 * scale or passes > 2)
-        previous = gain
-    else:
-        return Shortcut(last, best, passes, False)
-    if not (full_rank and problem.likelihood.looks_concave):
-        return Shortcut(last, best, passes, False)
-    check = sample.evaluate(last if basis is None else np.linalg.solve(columns, last))
-    slope = gradient if basis is None else gradient @ columns
+        theta, inverse = basis.columns @ theta, basis.columns @ inverse @ basis.columns.T
+    full_rank, units = sample.p == problem.p, widths / scales.reach
+    theta, gradient, passes = _approach(
+        problem,
+        theta if start is None else start,
+        share * inverse,
+        units,
+        rate=math.sqrt(2 * sample.p / sample.n) if full_rank else 1.0,
+        cheap=basis is None and condition < 1e3,
+    )
+    if gradient is None or not (full_rank and likelihood.looks_concave):
+        return Shortcut(theta, passes, False)
+    columns = np.eye(problem.p) if basis is None else basis.columns
+    check = sample.evaluate(theta if basis is None else np.linalg.solve(columns, theta))
+    step = columns @ lapack.dposv(check.hessian, share * gradient @ columns)[1]
     verified = (
         is_firm(check.hessian, scales)
-        and slope @ np.linalg.solve(check.hessian, slope) * share
-        <= 4 * _TOLERANCE * sampling_scale(check, scales) * problem.n
+        and np.abs(step * units).max() <= 3 * _LAST_STEP
+        and (not likelihood.bounded or likelihood.allows(problem.eta(theta)).all())
     )
-    if verified and problem.likelihood.bounded:
-        verified = problem.likelihood.allows(problem.eta(theta)).all()
-    return Shortcut(theta, best + gain / 2, passes, bool(verified))
+    return Shortcut(theta, passes, bool(verified))

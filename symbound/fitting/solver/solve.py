@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Solution:
 
     status: str
     theta: np.ndarray
-    value: float
+    known_value: float | None
     iterations: int
     problem: Problem
     inner: np.ndarray
@@ -41,6 +42,13 @@ class Solution:
     aliased: np.ndarray
     infinite: np.ndarray | None = None
     escaped: np.ndarray | None = None  # the rows that go to infinity
+
+    @cached_property
+    def value(self) -> float:
+        if self.known_value is not None:
+            return self.known_value
+        with np.errstate(all="ignore"):
+            return self.problem.value(self.inner)
 
 
 def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
@@ -52,7 +60,7 @@ def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
         if not fast.verified:
             return _solve(problem, fast.theta, near=start is None)
     theta, aliased = fast.theta, np.zeros(problem.p, bool)
-    return Solution("converged", theta, fast.value, fast.passes, problem, theta, None, aliased)
+    return Solution("converged", theta, None, fast.passes, problem, theta, None, aliased)
 
 
 def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:

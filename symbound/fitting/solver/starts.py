@@ -1,6 +1,7 @@
 """Starting points, found from the kernels alone."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
@@ -76,6 +77,34 @@ def scoring_start(problem: Problem, metric: np.ndarray, shrink: float) -> tuple[
     reach = math.sqrt(size / problem.n)
     scales = Scales(metric, reach if 0 < reach < math.inf else 1.0, information)
     return np.zeros(problem.p) if failed else theta, scales
+
+
+def _linear_start(problem: Problem, metric: np.ndarray) -> tuple[np.ndarray, Scales] | None:
+    """Least squares through a tangent of the link; None if the link bends much over the fit.
+
+    It calls no kernel, which is a good part of the time of a small fit.
+    """
+    likelihood, n = problem.likelihood, problem.n
+    if problem.offset is not None or likelihood.predictor is None or not likelihood.looks_concave:
+        return None
+    means, tangents = likelihood.tangents
+    centre = float(np.add.reduce(problem.y)) / n
+    if not 0 < (place := bisect(means, centre)) < len(means):
+        return None
+    eta, information, slope, bend = tangents[place]
+
+    def part(block: Problem) -> tuple:
+        working = slope * block.y + (eta - slope * means[place])
+        return working @ block.X, working.dot(working)
+
+    moments, size = problem.total(part)
+    moments /= n
+    theta = lapack.dposv(metric, moments)[1]
+    variance = float(theta.dot(moments)) - (eta + slope * (centre - means[place])) ** 2
+    if not (abs(variance) * bend * bend < 1 and size > 0):
+        return None
+    total = n if problem.weights is None else problem.weights.sum()
+    return theta, Scales(metric, math.sqrt(size / n), information * total)
 
 
 def first_point(problem: Problem, scales: Scales, theta: np.ndarray) -> Point:
@@ -157,7 +186,7 @@ def first_ascent(
     problem: Problem, metric: np.ndarray, start: np.ndarray | None, **rule: Any
 ) -> tuple[Climb, Scales]:
     """The ascent from the given start or, if that is absent or ends badly, from the usual one."""
-    usual, scales = scoring_start(problem, metric, SHRINKAGES[0])
+    usual, scales = _linear_start(problem, metric) or scoring_start(problem, metric, SHRINKAGES[0])
     if start is not None and (point := problem.evaluate(start)).value > -math.inf:
         stop = climb(problem, scales, point, **rule)
         if stop.converged and is_firm(stop.point.hessian, scales):
