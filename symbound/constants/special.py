@@ -95,7 +95,8 @@ class HybridMass(Special):
         p, big, r = self.args
 
         def power(base: sp.Expr) -> sp.Expr:
-            return sp.Pow(base, p, evaluate=(expand and p <= 100) or not base.is_number)
+            short = (expand and p <= 100) or base in (0, 1) or not base.is_number
+            return base**p if short else _Unexpanded(base) ** p
 
         outer = power((big + r) / (big + 2))
         shell = (outer - power(sp.Max(big - r, 0) / (big + 2))) / (big + 2)
@@ -147,6 +148,13 @@ class KnownSum(sp.Sum):
         if node.args[0].is_Integer and node.closed_form(False) == self:
             return node._eval_evalf(prec)
         return sp.Sum(*self.args).evalf(prec // 3)  # SymPy has rewritten the term
+
+
+class _Unexpanded(sp.UnevaluatedExpr):
+    """A number whose high power SymPy is not to multiply out."""
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        return self.args[0]._eval_evalf(prec)
 
 
 def log_quadratic_mass(p: int, log_delta: float) -> float:

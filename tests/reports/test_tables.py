@@ -51,6 +51,11 @@ def test_latex_compiles(table, tmp_path):
     assert (tmp_path / "table.pdf").exists()
 
 
+def test_closed_forms_stay_short_in_a_huge_dimension():
+    table = build_table("log-q", p=100_000, penalty="all")
+    assert max(len(str(cell)) for row in table.rows for cell in row) < 500
+
+
 def test_family_constants_meet_their_definitions():
     table = build_table("family-constants", family="poisson", mean=3, mu="1/4", reach=2)
     scale, reach, a = (float(row[table.columns.index("value")]) for row in table.rows)

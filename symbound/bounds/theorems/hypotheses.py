@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 import sympy as sp
@@ -11,7 +12,7 @@ from symbound.bounds.theorems.process import Process
 from symbound.bounds.theorems.regions import Region, shortened
 from symbound.bounds.theorems.setting import Setting
 from symbound.errors import InputError, NotCertified, TimeLimitError
-from symbound.families.condition import Condition
+from symbound.families.condition import Condition, Status
 from symbound.proofs.intervals import round_up, to_arb
 from symbound.proofs.search import prove
 from symbound.symbolic.parser import to_text
@@ -212,7 +213,8 @@ def _proved(name: str, statement: str, claim: str, region: Region) -> Condition:
     verdict = prove(claim, region.where, _SECONDS)
     witness = tuple((verdict.witness or {}).items())
     detail = ", ".join(f"{key} = {value}" for key, value in witness) or verdict.reason
-    return Condition(name, statement, verdict.status, detail, witness=witness, proofs=(verdict,))
+    status = cast(Status, verdict.status)
+    return Condition(name, statement, status, detail, witness=witness, proofs=(verdict,))
 
 
 def required(condition: Condition) -> Condition:
