@@ -48,7 +48,7 @@ Reason = Tangent | float | None
 
 @dataclass(frozen=True, eq=False)
 class ConfidenceSet(Displayed):
-    """The θ with L(θ) ≥ L(centre) − drop, that is, within `critical_value` of sup L.
+    """The θ with L(θ) ≥ L(centre) − drop, that is, within `critical_value` of the fit's L.
 
     A certified set covers θ₀ with probability at least 1 − alpha under its assumptions, and its
     intervals are proved to contain it; so they hold all at once, for every direction.

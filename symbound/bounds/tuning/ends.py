@@ -12,7 +12,7 @@ from symbound.kernels import Kernels
 from symbound.proofs.matrices import whitening
 from symbound.proofs.spans import Floats
 
-_PULL = 1e-4  # how far a point on the boundary is drawn towards the centre
+_MARGIN = 1e-4  # a point this near the boundary is drawn that far towards the centre
 
 
 def tangent_at(
@@ -22,9 +22,10 @@ def tangent_at(
     weights, inner = rows.precision.middle, evidence.local.eta.middle
     eta = rows.X @ point + rows.offset
     low, high = likelihood.valid.floats()
-    sides = 1.0 * (high - eta < _PULL * (high - inner)) - (eta - low < _PULL * (inner - low))
+    sides = 1.0 * (high - eta < _MARGIN * (high - inner)) - (eta - low < _MARGIN * (inner - low))
     if sides.any():
-        point = point + _PULL * (evidence.centre - point)
+        room = np.abs(inner - eta)[sides != 0].min() / np.abs(inner - eta).max()
+        point = point + min(_MARGIN / room, 0.02) * (evidence.centre - point)
         eta = rows.X @ point + rows.offset
     at_end = np.isin(y, likelihood.support.floats()) & (y == np.round(y)) & (sides == 0)
     deviance = kernels.deviance(y, eta)
@@ -46,7 +47,7 @@ def tangent_at(
         point=point,
         basis=basis,
         multiplier=float(multipliers[0]),
-        ball=4 * float(miss) + 1e-4,
+        ball=4 * float(miss) + 2e-3,
         separated=np.flatnonzero(separated),
         ceilings=np.ceil(ceilings * 2.0**30 - 1e-3) / 2.0**30,
         pressed=pressed,

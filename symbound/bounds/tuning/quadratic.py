@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -25,7 +25,7 @@ from symbound.errors import NotCertified
 from symbound.proofs.spans import Floats, Span
 
 # Radii to try, as multiples of the Gaussian radius of the critical value.
-_BALLS = (1.15, 1.4, 1.7, 2.1, 2.7, 3.6, 5.0, 8.0, 16.0, 50.0, 200.0)
+_BALLS = (2.0, 2.4, 2.9, 3.6, 5.0, 8.0, 16.0, 200.0)
 _REGION_S = 0.05  # on a region any s will do; this one buys a radius for about 1% of the bound
 
 
@@ -68,12 +68,18 @@ class _Sketch:
             method="SLSQP",
             bounds=bounds,
             constraints=[{"type": "ineq", "fun": lambda x: at(*x)[2]}] if self.ball else (),
-            options={"ftol": 1e-7, "maxiter": 60},
+            options={"ftol": 1e-5, "maxiter": 30},
         )
-        tuning, log_value, room = at(*found.x)
-        return math.exp(log_value) if room > -1e-4 * tuning.s else math.inf, tuning
+        x = found.x.copy()
+        for _ in range(20):  # the optimiser meets its constraint only nearly, so raise s to it
+            tuning, log_value, room = at(*x)
+            if room > -1e-4 * tuning.s:
+                return math.exp(log_value), tuning
+            x[3] = tuning.s - 1.5 * room
+        return math.inf, tuning
 
 
+@lru_cache(maxsize=64)
 def gaussian_value(p: int, alpha: float, chaining: bool) -> float:
     """The critical value for a Gaussian mean, which no design of unit spread can beat."""
     tilts = np.array([1.0, 16.0]) * math.sqrt(p + 1)
@@ -90,7 +96,7 @@ def tune_quadratic(
         raise NotCertified("(3.5): the responses' exponential moments could not be bounded")
     at_centre = cache(partial(spread, local, noise))
 
-    def attempt(steps: Span, ball: float | None) -> tuple[float, QuadraticTuning] | None:
+    def attempt(steps: Span, ball: float | None) -> tuple[float, QuadraticTuning | None] | None:
         spreads = at_centre
         if not local.likelihood.canonical:
             spreads = cache(partial(spread, local, noise, steps=steps))
@@ -99,7 +105,10 @@ def tune_quadratic(
     found = [attempt(local.box(region), None)] if region is not None else []
     if concave:
         unit, least = math.sqrt(2 * start * gaussian_value(p, alpha, chaining)), math.inf
-        for factor in _BALLS:
+        quadratic = local.likelihood.canonical and local.likelihood.cumulant.variance.expr.is_number
+        for factor in (
+            _BALLS[-1:] if quadratic and noise.cumulant.variance.expr.is_number else _BALLS
+        ):
             found.append(attempt(local.ball(factor * unit), factor * unit))
             if found[-1] is None or found[-1][0] > least:
                 break
@@ -131,12 +140,15 @@ def _tune_on(
     ball: float | None,
     spreads: Callable[[float], float],
     start: float,
-) -> tuple[float, QuadraticTuning] | None:
+) -> tuple[float, QuadraticTuning | None] | None:
     """The best tuning on one neighbourhood; None if a larger one cannot do better."""
     p, excursion = len(local.centre), local.excursion(steps)
     stiffness = rate_stiffness(local, noise, excursion, 1e-9, ball is not None) / 1e-9
     if not stiffness > 0:
         return None
+
+    if ball and stiffness * ball < 1.4 * math.sqrt(2 * start * gaussian_value(p, alpha, chaining)):
+        return math.inf, None  # even a Gaussian L would not fall far enough on this ball
 
     def noise_at(mu: float) -> float:
         kappa = rate_stiffness(local, noise, excursion, mu, ball is not None)

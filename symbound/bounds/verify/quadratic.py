@@ -71,7 +71,8 @@ def exponent(p: int, rho: Any, epsilon: Any, a: Any, lambda_star: Any) -> Any:
 def region_radius(local: Expansion, steps: Span) -> float:
     """A bound on |y| from Σ cᵢhᵢ² ≥ λmin(Σ cᵢaᵢaᵢᵀ)·|y|², which holds for any c ≥ 0."""
     weights = local.hessian_weights.size
-    return float(((steps.square() * weights).sum() / local.frame.smallest(weights)).sqrt().upper)
+    least = local.frame.smallest(weights)
+    return float(((steps.square() * weights).sum() / least).sqrt().upper) if least > 0 else math.inf
 
 
 def quadratic_bound(
