@@ -36,6 +36,7 @@ class Accuracy:
     at: tuple[float, ...]
     points: int
     skipped: int
+    sizes: tuple[float, float]  # the least and the largest |eta| among the points
 
 
 def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> Accuracy:
@@ -56,10 +57,13 @@ def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> 
     columns = np.array([list(point.values()) for point in points]).T
     values, *_ = _evaluate(load(routines[kernel]), *columns, *routines.compiler.trial.values())
     errors = [_error(formula, *case) for case in zip(points, values, loose, strict=True)]
-    found = [(e, tuple(p.values())) for e, p in zip(errors, points, strict=True) if e and e >= 0]
-    error, at = max(found, default=(0.0, ()))
-    skipped = sum(e is not None and math.isnan(e) for e in errors)
-    return Accuracy(kernel, error, at, sum(e is not None for e in errors) - skipped, skipped)
+    judged = [(e, point) for e, point in zip(errors, points, strict=True) if e is not None]
+    found = [(e, point) for e, point in judged if not math.isnan(e)]
+    error, at = max(((e, tuple(point.values())) for e, point in found), default=(0.0, ()))
+    sizes = [abs(point[eta]) for _, point in found] or [math.nan]
+    return Accuracy(
+        kernel, error, at, len(found), len(judged) - len(found), (min(sizes), max(sizes))
+    )
 
 
 def _error(

@@ -89,7 +89,11 @@ class Kernels:
         if (function := self._functions.get(name)) is None:
             self.formulas.require_values()
             function = self._functions[name] = load(self.routines[name])
-        return _evaluate(function, *arguments)
+        try:
+            return _evaluate(function, *arguments)
+        except (TypeError, ValueError):
+            _check(name, arguments)
+            raise
 
     def loglik(self, y: ArrayLike, eta: ArrayLike) -> np.ndarray:
         return self.run("loglik", y, eta)[0]
@@ -136,6 +140,13 @@ class Kernels:
 
     def rate_hessian(self, eta: ArrayLike, eta0: ArrayLike, mu: ArrayLike) -> np.ndarray:
         return self.run("rate_hessian", eta, eta0, mu)[0]
+
+
+def _check(name: str, arguments: tuple[ArrayLike, ...]) -> None:
+    try:
+        np.broadcast(*(np.asarray(argument, float) for argument in arguments))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} takes numbers or arrays that broadcast: {error}") from None
 
 
 @lru_cache(maxsize=128)

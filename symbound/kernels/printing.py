@@ -1,8 +1,9 @@
 """Programs as source text: what all languages share, and the NumPy printer."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from threading import RLock
 from types import MappingProxyType
 from typing import Any
@@ -55,22 +56,24 @@ class Printer:
         for root in roots:
             yield from visit(root)
 
-    def body(self, routine: Routine) -> tuple[list[str], list[str]]:
+    def body(self, routine: Routine, inline: bool = False) -> tuple[list[str], list[str]]:
         """The statements of a routine, and the expressions of its outputs."""
         steps, outputs = schedule(routine.outputs)
         uses = Counter([*outputs, *(arg for step in steps for arg in step.args)])
         printed: dict[Node, tuple[str, int]] = {}
         lines: list[str] = []
+        count = 0
         for step in steps:
-            name, args = f"t{len(lines)}", [printed[arg] for arg in step.args]
+            name, args = f"t{count}", [printed[arg] for arg in step.args]
             if step.op in MANY:
-                lines.append(self.several(name, step, [text for text, _ in args]))
-                printed[step] = name, _PRIMARY
+                lines += self.several(name, step, [text for text, _ in args])
+                printed[step], count = (name, _PRIMARY), count + 1
                 continue
             text, binding = printed[step] = self._expression(step, args)
-            if step.args and step.op != "item" and (uses[step] > 1 or len(text) > _WIDTH):
+            long = len(text) > _WIDTH or (step in outputs and len(outputs) > 1 and len(text) > 24)
+            if step.args and step.op != "item" and (uses[step] > 1 or long) and not inline:
                 lines.append(self.assign(name, text))
-                printed[step] = name, _PRIMARY
+                printed[step], count = (name, _PRIMARY), count + 1
         return lines, [printed[output][0] for output in outputs]
 
     def _expression(self, step: Node, args: list[tuple[str, int]]) -> tuple[str, int]:
@@ -106,7 +109,7 @@ class Printer:
     def function(self, step: Node, args: list[str]) -> str:
         raise NotImplementedError
 
-    def several(self, name: str, step: Node, args: list[str]) -> str:
+    def several(self, name: str, step: Node, args: list[str]) -> list[str]:
         raise NotImplementedError
 
 
@@ -131,12 +134,12 @@ class NumpyPrinter(Printer):
         parts = args + data if step.op in ("within", "series") else data + args
         return f"{self.words.get(step.op, '_' + step.op)}({', '.join(parts)})"
 
-    def several(self, name: str, step: Node, args: list[str]) -> str:
+    def several(self, name: str, step: Node, args: list[str]) -> list[str]:
         if step.op == "call":
-            return f"{name} = {self.name(step.data[0])}({', '.join(args)})"
+            return [f"{name} = {self.name(step.data[0])}({', '.join(args)})"]
         if step.op == "piecewise":
             step = Node(step.op, step.args, (step.data[:-1], step.data[-1]))
-        return f"{name} = {self.function(step, args)}"
+        return [f"{name} = {self.function(step, args)}"]
 
     def routine(self, routine: Routine) -> str:
         lines, outputs = self.body(routine)
@@ -144,6 +147,15 @@ class NumpyPrinter(Printer):
         head = f"def {self.name(routine)}({', '.join(x.data for x in routine.inputs)}):"
         result = f"({outputs[0]},)" if len(outputs) == 1 else ", ".join(outputs)
         return "\n    ".join([head, *doc, *lines, f"return {result}"])
+
+
+def needed(helpers: Mapping[str, str], text: str) -> list[str]:
+    """The definitions, in their order, that a text refers to directly or through one another."""
+    found = {name for name in helpers if re.search(rf"\b{name}\b", text)}
+    more = "\n".join(helpers[name] for name in found)
+    if any(name not in found and re.search(rf"\b{name}\b", more) for name in helpers):
+        return needed(helpers, f"{text}\n{more}")
+    return [definition for name, definition in helpers.items() if name in found]
 
 
 def load(routine: Routine) -> Callable[..., tuple]:
