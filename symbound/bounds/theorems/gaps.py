@@ -5,10 +5,18 @@ from typing import Any
 
 import sympy as sp
 
-from symbound.bounds.theorems.bound import RHO, Bound, Requirement, at_least, conclude, finite
+from symbound.bounds.theorems.bound import (
+    EPSILON,
+    RHO,
+    Bound,
+    Requirement,
+    at_least,
+    conclude,
+    finite,
+)
 from symbound.bounds.theorems.moments import DISTANCE, MomentBound
 from symbound.errors import InputError, NotCertified
-from symbound.symbolic.parser import Source, symbol
+from symbound.symbolic.parser import Source
 
 
 def rate_gap(moment: MomentBound, inside: Mapping[str, Any]) -> Bound:
@@ -27,18 +35,19 @@ def rate_gap(moment: MomentBound, inside: Mapping[str, Any]) -> Bound:
 def shortfall(moment: MomentBound, level: Source = 0) -> Bound:
     """(2.12) and (2.13): an upper bound on 𝔟(𝔯) = sup of 𝔯 + pen − M where M > 𝔯; 𝔟 is 𝔟(0).
 
-    It bounds sup[pen − (M − 𝔯)₊]. For a named penalty, M ≥ 𝔞²|u|² gives a formula in the tuning
+    It bounds sup[pen − (M − 𝔯)₊]. M ≥ 𝔞²|u|² gives a formula in the tuning
     constants. Once those have values, the process's own rate function is used too.
     """
     r = finite(level, "level")
     found, reasons = [], []
     for route in (_from_curvature, _from_rate):
         try:
-            found.append(route(checked(moment), r))
+            bound = route(checked(moment), r)
+            if bound.free or float(bound) == 0:
+                return bound
+            found.append(bound)
         except NotCertified as error:
             reasons.append(str(error))
-        if found and (found[0].free or found[0].formula == 0):
-            return found[0]
     if not found:
         raise NotCertified(f"b({r}) has no bound: " + "; and ".join(reasons))
     return min(found, key=float)
@@ -52,41 +61,35 @@ def checked(moment: MomentBound) -> MomentBound:
 
 
 def _from_curvature(moment: MomentBound, r: sp.Expr) -> Bound:
-    """The supremum over x = |u| with pen ≤ max(a·x², c·log(x/w + 2))/ρ and M ≥ k·x²."""
-    if moment.setting is None or moment.majorant is None:
-        raise NotCertified("this penalty has no formula for it")
+    """The supremum over x = |u| with M ≥ k·x². Named penalties have a closed form for it."""
+    if moment.setting is None or moment.penalty is None:
+        raise NotCertified("no identifiability constant is known")
     curvature = moment.setting.curvature()
-    k, (a, c, w) = curvature.expression, moment.majorant
+    k, premises = curvature.expression, (moment, curvature, at_least(r, 0, "level"))
+    if moment.majorant is None:
+        from symbound.bounds.theorems.peaks import Peak, x
+
+        height = sp.Lambda(x, moment.penalty.xreplace({DISTANCE: x, RHO: 1, EPSILON: 1}))
+        peak = Peak(height, RHO * k * EPSILON**2, RHO * r) / RHO
+        return conclude(f"b({r})", sp.Max(peak, 0, evaluate=False), *premises)
+    a, c, w = moment.majorant  # ρ·pen ≤ max(a·x², c·log(x/w + 2))
     value, needs = a * r / (RHO * k), []
     if a != 0:
         needs.append(Requirement("pen <= a^2 |u|^2", a / RHO, k))
     if c != 0:  # the logarithmic piece peaks where M reaches r, or where the slopes meet if later
-        x = sp.Max(sp.sqrt(r / k), sp.sqrt(w**2 + c / (2 * RHO * k)) - w, evaluate=False)
-        peak = c * sp.log(x / w + 2) / RHO + r - k * x**2
+        top = sp.Max(sp.sqrt(r / k), sp.sqrt(w**2 + c / (2 * RHO * k)) - w, evaluate=False)
+        peak = c * sp.log(top / w + 2) / RHO + r - k * top**2
         value = peak if value == 0 else sp.Max(value, peak, evaluate=False)
-    return conclude(f"b({r})", value, moment, curvature, at_least(r, 0, "level"), *needs)
+    return conclude(f"b({r})", value, *premises, *needs)
 
 
 def _from_rate(moment: MomentBound, r: sp.Expr) -> Bound:
-    rate, region, penalty, *premises = _radial(moment) or _explicit(moment)
+    rate, region, penalty = _explicit(moment)
     if r.free_symbols:
         raise NotCertified("the level must be a number")
     above = rate if r == 0 else sp.Max(rate - r, 0)
     value = sp.Max(region.greatest(penalty - above, "pen - M"), 0)
-    return conclude(f"b({r})", value, moment, *premises, at_least(r, 0, "level"))
-
-
-def _radial(moment: MomentBound) -> tuple[Any, ...] | None:
-    """For a profile in a stated setting: 𝔞²|u|² in place of M, over the distances |u|."""
-    from symbound.bounds.theorems.regions import Region
-
-    setting = moment.setting
-    if setting is None or setting.process or moment.majorant or moment.penalty is None:
-        return None
-    u, curvature = symbol("distance"), setting.curvature()
-    rate, penalty = curvature.expression * u**2, moment.penalty.xreplace({DISTANCE: u})
-    rate, penalty = (_tuned(formula, moment, {u}) for formula in (rate, penalty))
-    return rate, Region.parse({u.name: "[0, oo)"}), penalty, curvature
+    return conclude(f"b({r})", value, moment, at_least(r, 0, "level"))
 
 
 def _explicit(moment: MomentBound) -> tuple[Any, ...]:
@@ -97,12 +100,7 @@ def _explicit(moment: MomentBound) -> tuple[Any, ...]:
     process = setting.process
     if setting.variance is not None:
         penalty = penalty.xreplace({DISTANCE: process.distance(setting.variance)})
-    return process.rate, process.region, _tuned(penalty, moment, set(process.region.symbols))
-
-
-def _tuned(formula: sp.Expr, moment: MomentBound, variables: set[sp.Symbol]) -> sp.Expr:
-    """The formula at the bound's tuning constants, all of which must have values."""
-    formula = formula.xreplace(dict(moment.values))
-    if free := formula.free_symbols - variables:
+    penalty = penalty.xreplace(dict(moment.values))
+    if free := penalty.free_symbols - set(process.region.symbols):
         raise NotCertified(f"fix {', '.join(sorted(map(str, free)))} with `at` first")
-    return formula
+    return process.rate, process.region, penalty

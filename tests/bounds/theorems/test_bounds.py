@@ -61,6 +61,16 @@ def test_the_shortfall_of_a_profile():
     moment = th.chaining_bound(th.Setting(2, "oo", 0.5), sb.Penalty.from_profile("exp(-t)"))
     # The supremum of 2*(u + 1) - u**2/2.
     assert 4 <= float(th.shortfall(moment.at(rho=0.5, epsilon=1))) <= 4.001
+    # Above the level 8 it is at u = 4, where the rate reaches that level.
+    assert 10 <= float(th.shortfall(moment, 8).at(rho=0.5, epsilon=1)) <= 10.001
+    z = th.critical_value(moment)
+    assert float(z.optimise()) < min(float(z.at(rho=0.8, epsilon=e)) for e in (0.3, 0.6, 1))
+
+
+def test_a_profile_that_outgrows_the_rate_has_no_critical_value():
+    moment = th.chaining_bound(th.Setting(2, "oo", 0.5), sb.Penalty.from_profile("exp(-t**3)"))
+    with pytest.raises(sb.NotCertified, match="no finite bound"):
+        float(th.critical_value(moment).at(rho=0.5, epsilon=1))
 
 
 def test_equality_meets_a_side_condition():

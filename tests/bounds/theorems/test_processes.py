@@ -2,10 +2,13 @@ import math
 
 import numpy as np
 import pytest
+import sympy as sp
 from scipy.integrate import quad
 
 import symbound as sb
 from symbound import theorems as th
+from symbound.bounds.theorems.regions import Region
+from symbound.symbolic.parser import parse_expression
 
 UNIT = {"x": "[-1, 1]"}
 SQUARE = {"x": "[-1, 1]", "y": "[-1, 1]"}
@@ -66,6 +69,17 @@ def test_a_rate_that_is_not_convex_is_identifiable_on_a_box():
     process = th.Process("1 - exp(-x**2 - y**2)", [[1, 0], [0, 1]], SQUARE, [0, 0], 1)
     best = (1 - math.exp(-2)) / 2
     assert 0.9 * best <= float(th.identifiability(process)) <= best
+
+
+def test_bisection_is_above_every_sample_and_close_to_the_highest():
+    rng, region = np.random.default_rng(0), Region.parse(SQUARE)
+    terms = ["sin(5*x*y)", "exp(-40*(x - y/3)**2)", "abs(x + y)", "x**3*y", "Max(x, y**2)"]
+    grid = np.meshgrid(*[np.linspace(-1, 1, 401)] * 2)
+    for _ in range(6):
+        parts = [f"({rng.normal():.2f})*{term}" for term in rng.choice(terms, 3, replace=False)]
+        formula = parse_expression(" + ".join(parts))
+        highest = sp.lambdify(region.symbols, formula)(*grid).max()
+        assert highest - 1e-12 <= region.greatest(formula, "f") <= highest + 0.05
 
 
 def test_variance_ratio_is_sharp_for_an_exponential():
