@@ -17,12 +17,13 @@ def abbreviate(
     formulas: Sequence[sp.Expr], known: Mapping[sp.Symbol, sp.Expr], letter: str
 ) -> tuple[list[sp.Expr], Definitions]:
     """Equal formulas in the `known` symbols and new ones, and the definitions of those used."""
+    taken = {symbol.name for formula in formulas for symbol in formula.free_symbols}
+    known = {name: value for name, value in known.items() if name.name not in taken}
     rules = dict(rule for name, value in known.items() for rule in _solved(name, value))
     long = [index for index, formula in enumerate(formulas) if sp.count_ops(formula) > _LONG]
     texts = [
         min(formulas[index], _rewritten(formulas[index], rules), key=sp.count_ops) for index in long
     ]
-    taken = {symbol.name for formula in formulas for symbol in formula.free_symbols}
     names = (s for s in sp.numbered_symbols(letter, start=1, real=True) if s.name not in taken)
     named = []
     while (part := _most_repeated(texts)) is not None:

@@ -64,11 +64,13 @@ def rate_curves(model: Model, bound: RiskBound, true_means: np.ndarray | None) -
     return RateCurves(distances, rays, stiffness * distances**2 / 2, mu)
 
 
-def outline(found: ConfidenceSet, pair: list[int], root: np.ndarray, frame: float) -> np.ndarray:
+def outline(
+    found: ConfidenceSet, pair: list[int], root: np.ndarray, frame: np.ndarray
+) -> np.ndarray:
     """The corners of a polygon around a set's shadow on two coefficients.
 
     It is cut by tangent lines, evenly turned in the coordinates in which `root` is the unit disc,
-    from a square of half-width `frame` in those coordinates.
+    from the rectangle whose opposite corners are the rows of `frame`.
     """
     angles = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
     normals = np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.inv(root)
@@ -83,7 +85,8 @@ def outline(found: ConfidenceSet, pair: list[int], root: np.ndarray, frame: floa
     if found.rows.region is not None:
         low, high = found.rows.region[pair].T
         cuts += zip([*np.eye(2), *-np.eye(2)], [*high, *-low], strict=True)
-    corners = found.centre[pair] + frame * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) @ root.T
+    (left, bottom), (right, top) = frame
+    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
     for normal, end in cuts:
         if np.isfinite(end):
             corners = _cut(corners, corners @ normal - end)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _SIMULATED_RESPONSES = 20_000_000  # in all, which keeps a page of a large design quick
 _THIN = 0.9  # the squared correlation above which a set looks like a needle
-_FRAME = 6  # radii of the largest set, at which an unbounded one is cut off
+_WINDOW = 2.5  # radii of the largest set, at which an unbounded one is cut off
 
 
 @np.errstate(all="ignore")
@@ -85,17 +85,20 @@ def _sets(result: Certification) -> Iterator[Block]:
     sets = [s for s in (result.guaranteed, *result.approximate) if s is not None]
     sets = [found for found in sets if not isinstance(intervals_of(found), str)]
     names, fit = result.design.names, result.fit
-    if not sets or len(names) < 2:
+    if not sets or len(names) < 2 or (fit is None and sets[0] is not result.guaranteed):
         return
     pair = [1, 2] if len(names) > 2 and names[0] == "Intercept" else [0, 1]
     rows, centre = sets[0].rows, sets[0].centre
     weights = rows.precision.middle * result.model.kernels.information(
         rows.X @ centre + rows.offset
     )
-    frame = _FRAME * np.sqrt(2 * max(found.critical_value for found in sets))
+    bounded = all(np.isfinite(found.intervals[pair]).all() for found in sets)
+    radius = np.sqrt(2 * max(found.critical_value for found in sets))
     try:
         covariance = np.linalg.inv(rows.X.T @ (weights[:, None] * rows.X))
         root = np.linalg.cholesky(covariance[np.ix_(pair, pair)])
+        box = radius * np.outer([-1, 1], np.linalg.norm(root, axis=1))
+        frame = centre[pair] + 1000 * box
         outlines = {found: outline(found, pair, root, frame) for found in sets}
     except (SymboundError, np.linalg.LinAlgError) as reason:
         yield Paragraph(sentence(f"There is no plot of the sets: {reason}"))
@@ -105,11 +108,11 @@ def _sets(result: Certification) -> Iterator[Block]:
         f"The {percent(1 - result.alpha)} confidence sets for {first} and {second}. "
         "Outlines are convex, and drawn in floating point."
     )
-    if not all(np.isfinite(found.intervals[pair]).all() for found in sets):
+    if not bounded:
         caption += " A set is unbounded, and is cut off."
     views = [(np.eye(2), first, caption)]
     (_, shared), (_, own) = block = covariance[np.ix_(pair, pair)]
-    if shared**2 > _THIN * block[0, 0] * own:
+    if bounded and shared**2 > _THIN * block[0, 0] * own:
         slope = Number(-shared / own, digits=5)
         shear = np.array([[1, float(str(slope))], [0, 1]])
         label = f"{first} + {slope} × {second}".replace("+ -", "− ")
@@ -117,4 +120,7 @@ def _sets(result: Certification) -> Iterator[Block]:
     for change, label, caption in views:
         moved = {found: corners @ change.T for found, corners in outlines.items()}
         axes = plots.sets_plot(moved, [label, second], change @ fit.coef[pair] if fit else None)
+        if not bounded:
+            across, up = (centre[pair] + _WINDOW * box).T
+            axes.set(xlim=across, ylim=up)
         yield Picture(plots.image(axes).decode(), caption)

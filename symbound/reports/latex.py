@@ -12,6 +12,7 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parskip}{0.5em}
 \setlength{\LTleft}{0pt}
 \setlength{\tabcolsep}{4pt}
+\setcounter{LTchunksize}{200}
 \begin{document}
 \raggedright
 """
@@ -99,10 +100,12 @@ def _block(block: parts.Block) -> str:
             return _block(block.grid())
         case parts.Grid(_, rows) if rows:
             header = [_row(row) for row in block.header()]
+            if header:  # as ordinary rows on the first page, which one pass then aligns
+                header = [r"\endfirsthead", *header, r"\hline\endhead", *header, r"\hline"]
             return "\n".join(
                 [
                     rf"\begin{{longtable}}{{{_columns(block)}}}",
-                    *([*header, r"\hline", r"\endhead"] if header else []),
+                    *header,
                     *map(_row, rows),
                     r"\end{longtable}",
                 ]

@@ -97,9 +97,9 @@ def _fields(
 def formula_sections(formulas: Formulas) -> list[Section]:
     family = formulas.family
     ranges = {"domain": family.domain, "means": family.means, "support": family.support}
-    means = {m: formulas.mean, symbol("m0"): formulas.mean.xreplace({eta: eta0})}
-    if symbol("m0") in formulas.parameters:
-        means = {}
+    known = {}
+    for name, value in (("m", formulas.mean), ("g", formulas.natural)):
+        known |= {symbol(name): value, symbol(f"{name}0"): value.xreplace({eta: eta0})}
     scope = f"For v in {family.domain}, m in {family.means} and y in {family.support}."
     row = (
         f"For eta in {formulas.valid}, at unit weight and dispersion, without the term in y alone. "
@@ -108,10 +108,13 @@ def formula_sections(formulas: Formulas) -> list[Section]:
     rate = "M = -log E exp(mu (l(Y, eta) - l(Y, eta0))), when eta0 is the truth."
     return [
         Section("Family (exact)", [Paragraph(Notation(scope)), _fields(_FAMILY, family, {}, "c")]),
-        Section("One row (exact)", [Paragraph(Notation(row)), _fields(_ROW, formulas, means, "a")]),
+        Section(
+            "One row (exact)",
+            [Paragraph(Notation(row)), _fields(_ROW, formulas, {m: formulas.mean}, "a")],
+        ),
         Section(
             "Rate function of one row (exact)",
-            [Paragraph(Notation(rate)), _fields(_RATE, formulas, means, "b")],
+            [Paragraph(Notation(rate)), _fields(_RATE, formulas, known, "b")],
         ),
         Section("", [Data(k, str(r)) for k, r in (ranges | {"valid": formulas.valid}).items()]),
     ]

@@ -66,6 +66,7 @@ def checked_report(checked: Checked) -> Document:
     facts = {"status": "verified", "kind": "certified", "statement": checked.statement}
     sections = [
         Section("", [Data(*fact) for fact in facts.items()]),
+        Section("", [Paragraph(checked.statement)]),
         assumptions_section(checked.assumptions),
     ]
-    return Document(f"verified: {checked.statement}", sections)
+    return Document("verified (certified)", sections)
