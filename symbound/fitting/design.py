@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbound.errors import InputError
 from symbound.fitting.bridge import responses_of
-from symbound.fitting.solver.inputs import Design, design_from_arrays
+from symbound.fitting.solver.inputs import Design, as_numbers, design_from_arrays
 
 if TYPE_CHECKING:
     from symbound.families import Family
@@ -33,15 +33,24 @@ def build_design(
     if isinstance(X, str):
         from symbound.fitting.formula import design_from_formula
 
-        if data is not None and y is not None:
+        if y is not None and (
+            data is not None or not (hasattr(y, "columns") or isinstance(y, dict))
+        ):
             raise InputError("a formula names its response: give either y or a formula, not both")
         table = y if data is None else data
         return design_from_formula(responses, X, table, trials, weights, offset)
     if data is not None:
         raise InputError("data= goes with a formula such as 'y ~ x', not with a matrix X")
     if hasattr(X, "iloc"):
+        _refuse_text(X)
         _refuse_misaligned(X, y=y, trials=trials, weights=weights, offset=offset)
     return design_from_arrays(responses, X, y, trials, weights, offset)
+
+
+def _refuse_text(X: Any) -> None:
+    for name, column in X.items() if X.ndim == 2 else ():
+        if column.dtype.kind not in "fiub":
+            as_numbers(column, f"column {name!r} of X (a formula would make it a factor)")
 
 
 def _refuse_misaligned(X: Any, **columns: Any) -> None:

@@ -1,6 +1,7 @@
 """Designs from regression formulas. As in R, a formula is trusted code."""
 
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import pandas as pd
 from formulaic import Formula
 from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.transforms import TRANSFORMS
+from pandas.api.types import infer_dtype
 
 from symbound.errors import InputError, SymboundError
 from symbound.fitting import frames
@@ -101,8 +103,8 @@ class Encoding:
                     f"column {self.columns[index]!r} holds {column[strange].tolist()[0]!r}, "
                     "a level that the fit has not seen"
                 )
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                table[placeholder(index)] = column.cat.set_categories(levels)
+            if index not in self.terms.factors or column.dtype == "category":
+                table[placeholder(index)] = pd.Categorical(column.astype(object), levels)
         with _evaluating(self.columns):
             X = self.spec.get_model_matrix(table, context=_FUNCTIONS).__wrapped__
             offsets = (np.asarray(_value(code, table)) for code in self.offsets)
@@ -140,14 +142,10 @@ def _row_values(given: Any, what: str, frame: pd.DataFrame, columns: tuple[str, 
         if values.ndim and values.shape != (len(frame),):
             raise InputError(f"{what} has shape {values.shape}, but the data has {len(frame)} rows")
         return np.broadcast_to(values, len(frame)), np.isnan(values), frozenset()
-    if given in columns:
-        side = Side(
-            placeholder(columns.index(given)), frozenset([columns.index(given)]), frozenset()
-        )
-    elif "(" not in given and not any(name in given.split() for name in columns):
-        raise unknown("column", given, columns)
-    else:
-        side = rewrite(given, columns, _FUNCTIONS, None)
+    is_name = given in columns or not re.search(r"[-+*/(^`]", given)
+    side = rewrite(
+        f"`{given}`" if is_name and "`" not in given else given, columns, _FUNCTIONS, None
+    )
     table, complete = _table({j: frame.iloc[:, j] for j in side.used}, columns, (), frame.index)
     values = np.full(len(frame), np.nan)
     with _evaluating(columns):
@@ -176,6 +174,9 @@ def design_from_formula(
     def locate(index: Any) -> str:
         return frames.row_name(labels, index[-1])
 
+    for j in terms.used - terms.in_calls:
+        if infer_dtype(used_columns[j]) == "boolean":  # a factor, as in R
+            table[placeholder(j)] = pd.Categorical(table[placeholder(j)].astype(bool))
     levels = {
         j: frames.levels_of(table[placeholder(j)], columns[j])
         for j in terms.used
@@ -191,7 +192,10 @@ def design_from_formula(
         if trials is not None:
             raise InputError("cbind(successes, failures) gives the trials: leave out trials=")
         y, extras["trials"] = y[0], y[0] + y[1]
-    y = frames.as_response(y, left, responses.takes_trials)
+    declared = any(
+        j in response.factors or used_columns[j].dtype == "category" for j in response.used
+    )
+    y = frames.as_response(y, left, responses.takes_trials, declared)
     X, names = check_matrix(X, [restore(name, columns) for name in spec.column_names], locate)
     given_rows = (extras.get(what) for what in ("trials", "weights", "offset"))
     rows = check_rows(responses, (len(table),), y, *given_rows, locate=locate)
@@ -202,8 +206,11 @@ def design_from_formula(
 def _model_matrix(code: str, table: pd.DataFrame, cells: int) -> tuple[Any, Any, tuple[str, ...]]:
     """X, how it was made, and the offset terms. Factors with many levels give a sparse X."""
     terms = list(Formula(code))  # type: ignore[call-overload]
-    offsets = tuple(str(term.factors[0].expr) for term in terms if str(term).startswith("offset("))
-    terms = [term for term in terms if "offset(" not in str(term)]
+    shifts = [term for term in terms if any(f.expr.startswith("offset(") for f in term.factors)]
+    if any(len(term.factors) > 1 for term in shifts):
+        raise InputError("an offset cannot be part of an interaction")
+    offsets = tuple(term.factors[0].expr for term in shifts)
+    terms = [term for term in terms if term not in shifts]
     if not terms:
         raise InputError("the formula has no terms, not even an intercept")
     sparse = cells > 20 and cells * len(table) > _DENSE_UP_TO

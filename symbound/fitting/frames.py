@@ -89,7 +89,7 @@ def levels_of(column: pd.Series, name: str) -> tuple:
     return levels
 
 
-def as_response(values: Any, name: str, binary: bool) -> Any:
+def as_response(values: Any, name: str, binary: bool, declared: bool) -> Any:
     """Numbers for a response. Yes is 1; so, as in R, is the second of two declared levels."""
     if not isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
         return values
@@ -100,7 +100,7 @@ def as_response(values: Any, name: str, binary: bool) -> Any:
             return np.array([answers[word] for word in words])[codes]
     if values.cat.categories.dtype.kind in "fiu" and not (binary and len(levels) == 2):
         return np.array(levels)[codes]
-    if binary and len(levels) == 2:
+    if binary and declared and len(levels) == 2:
         return codes
     shown = ", ".join(map(repr, levels[:5])) + ", ..." * (len(levels) > 5)
     hint = f'; to count one of them as success, write {name} == "{levels[-1]}" ~ ...' * binary

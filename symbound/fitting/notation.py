@@ -36,11 +36,12 @@ def placeholder(index: int) -> str:
 
 @dataclass(frozen=True)
 class Side:
-    """One side of a formula, with the positions of its columns and of those marked as factors."""
+    """One side of a formula, and which columns it uses, marks as factors, and computes with."""
 
     code: str
     used: frozenset[int]
-    factors: frozenset[int]
+    factors: frozenset[int] = frozenset()
+    in_calls: frozenset[int] = frozenset()
 
 
 def restore(text: str, columns: Sequence[str]) -> str:
@@ -64,6 +65,7 @@ def rewrite(
     positions = {name: index for index, name in enumerate(columns)}
     used: set[int] = set()
     factors: set[int] = set()
+    in_calls: set[int] = set()
     calls = [] if others is not None else ["I"]  # for each open bracket, its function or ""
     pieces = [""]
     for token in _TOKEN.finditer(text):
@@ -77,6 +79,8 @@ def rewrite(
             if columns.count(column) > 1:
                 raise InputError(f"the data has more than one column named {column!r}")
             used.add(positions[column])
+            if any(calls):
+                in_calls.add(positions[column])
             if calls and calls[-1] in _FACTOR_CALLS and after[:1] in (",", ")"):
                 factors.add(positions[column])
             piece = placeholder(positions[column]) + (piece if name else "")
@@ -92,11 +96,17 @@ def rewrite(
             piece = f"({' + '.join(map(placeholder, others)) or 1})"
         elif piece == "|" and not any(calls):
             raise InputError("'|' has no meaning in a formula here: there are no random effects")
+        elif piece == "%in%" and not any(calls):
+            piece = ":"
+        elif piece in ("&", "|") and re.search("[<>]|[=!]=", text):
+            # Python would apply these before the comparisons, and R applies them after.
+            if not (text[: token.start()].rstrip().endswith(")") and after.startswith("(")):
+                raise InputError(f"put both sides of {piece} in brackets: (a > 0) {piece} (b > 0)")
         elif piece.isspace():
             piece = "" if after.startswith("(") and pieces[-1] in functions else " "
         if piece:
             pieces.append(piece)
-    return Side("".join(pieces), frozenset(used), frozenset(factors))
+    return Side("".join(pieces), frozenset(used), frozenset(factors), frozenset(in_calls))
 
 
 def _resolve(

@@ -21,6 +21,7 @@ def design(X, y=None, family="binomial", **rest):
     [
         ({"X": np.where(X == 4, np.nan, X)}, r"nan in row 2 .*column 'x1'"),
         ({"X": pd.DataFrame({"age": [1, np.inf, 3]})}, r"inf in row 1 .*column 'age'"),
+        ({"X": pd.DataFrame({"sex": ["f", "m", "f"]})}, "column 'sex'"),
         ({"X": np.ma.masked_equal(X, 2)}, "row 1"),
         ({"X": np.zeros((0, 2)), "y": []}, "empty"),
         ({"X": np.zeros((3, 0))}, "empty"),
@@ -93,6 +94,14 @@ def test_binary_responses(response):
     assert_array_equal(design("y ~ dose", data={**DATA, "y": response}).y, [1, 0, 1, 0])
 
 
+def test_a_boolean_column_is_a_factor_as_in_r():
+    data = {**DATA, "old": [True, True, False, False]}
+    fit = sb.Model("binomial").fit("y ~ 0 + old", data=data)
+    assert fit.names == ("old[False]", "old[True]")
+    assert_allclose(fit.predict({"old": [True]}), 0.5)
+    assert_array_equal(design("y ~ I(old * dose)", data=data).X[:, 1], [1, 2, 0, 0])
+
+
 def test_missing_rows_are_counted():
     data = pd.DataFrame(
         {
@@ -122,6 +131,9 @@ def test_missing_rows_are_counted():
         ("y ~ dose", {"dose": pd.date_range("2020", periods=4)}, "convert them"),
         ("y ~ g", {"g": ["a"] * 4}, "only the level 'a'"),
         ("g ~ dose", {}, "numbers or yes/no"),
+        ("y ~ dose", {"y": ["died", "lived"] * 2}, 'write y == "lived"'),
+        ("y ~ I(dose > 1 & y)", {}, "brackets"),
+        ("y ~ dose:offset(n)", {}, "interaction"),
         ("y ~ dose +", {}, "formula"),
         ("y ~", {}, "formula"),
         ("y ~ log(g)", {}, "formula"),

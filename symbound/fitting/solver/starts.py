@@ -12,7 +12,7 @@ from symbound.errors import InputError
 from symbound.fitting.solver.basis import coordinates
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.likelihood import EPSILON, Likelihood
-from symbound.fitting.solver.newton import Climb, climb, is_firm
+from symbound.fitting.solver.newton import Climb, climb, is_firm, sampling_scale
 from symbound.fitting.solver.problem import Point, Problem, gram
 from symbound.fitting.solver.steps import Scales
 
@@ -167,19 +167,27 @@ def _interior(problem: Problem, scales: Scales, level: float) -> np.ndarray:
     return theta
 
 
-def _other_starts(problem: Problem, scales: Scales, shrinkages: tuple) -> Iterator[np.ndarray]:
-    """More starts for a likelihood that may have several maxima.
+def _other_starts(
+    problem: Problem, scales: Scales, shrinkages: tuple, stops: list[Climb]
+) -> Iterator[np.ndarray]:
+    """More starts for a likelihood that may have several maxima; `stops` are those found so far.
 
-    With few rows for each coefficient, some come from small subsets, which leave out the outliers
-    that other starts are drawn to.
+    Fits of small subsets leave out the outliers that other starts are drawn to. They are tried if
+    there are few rows for each coefficient, and once several maxima are known.
     """
     for shrink in shrinkages:
         yield scoring_start(problem, scales.metric, shrink)[0]
-    if problem.n <= 40 * problem.p <= 800:
-        generator = np.random.default_rng(0)
-        for size in generator.integers(problem.p, 2 * problem.p + 2, _RANDOM_STARTS):
-            subset = problem.rows(generator.permutation(problem.n)[:size])
-            yield scoring_start(subset, scales.metric, 0.1)[0]
+    p = problem.p
+    if p > 20 or (problem.n > 40 * p and len(stops) == 1):
+        return
+    generator = np.random.default_rng(0)
+    for size in generator.integers(p, 2 * p + 2, _RANDOM_STARTS):
+        subset = problem.rows(generator.permutation(problem.n)[:size])
+        yield scoring_start(subset, scales.metric, 0.1)[0]
+    if len(stops) > 1:
+        root = np.linalg.inv(np.linalg.cholesky(scales.metric))
+        for size in np.geomspace(0.3, 5, _RANDOM_STARTS):
+            yield stops[0].theta + size * scales.reach * generator.normal(size=p) @ root
 
 
 def first_ascent(
@@ -194,11 +202,22 @@ def first_ascent(
     return climb(problem, scales, first_point(problem, scales, usual), **rule), scales
 
 
+def _heads_for(theta: np.ndarray, stop: Climb, scales: Scales) -> bool:
+    """Whether theta is within a small part of a standard error of a firm maximum."""
+    gap, hessian = theta - stop.theta, stop.point.hessian
+    near = abs(gap @ hessian @ gap) < 0.01 * sampling_scale(stop.point, scales)
+    return near and stop.converged and is_firm(hessian, scales)
+
+
 def highest(problem: Problem, scales: Scales, first: Climb, hinted: bool, **rule: Any) -> Climb:
     """The best of an ascent and those from other starts, the usual one too if it was `hinted`."""
     stops = [first]
-    for theta in _other_starts(problem, scales, SHRINKAGES if hinted else SHRINKAGES[1:]):
-        stops.append(climb(problem, scales, first_point(problem, scales, theta), **rule))
+    for theta in _other_starts(problem, scales, SHRINKAGES if hinted else SHRINKAGES[1:], stops):
+        rough = climb(problem, scales, first_point(problem, scales, theta), 0.05, 30)
+        if not any(_heads_for(rough.theta, stop, scales) for stop in stops):
+            stops.append(climb(problem, scales, rough.point, **rule))
+    if len(stops) == 1:
+        return first
     # L may be far larger than its differences, which the deviance keeps.
     deviances = np.nan_to_num([problem.deviance(stop.theta) for stop in stops], nan=np.inf)
     least = deviances.min() + 1e-9 * abs(deviances.min())
