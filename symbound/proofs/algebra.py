@@ -98,6 +98,11 @@ class Sum:
         """Its value, if it has no atoms."""
         return None if self.atoms else to_fraction(self.terms.get((), fmpq(0)))
 
+    @property
+    def bits(self) -> int:
+        """The length of its longest coefficient."""
+        return max((c.height_bits() for c in self.terms.values()), default=0)
+
     def powers(self) -> Iterator[tuple[Atom, Exponent]]:
         """Every power of an atom in it, at any depth."""
         yield from sorted({power for monomial in self.terms for power in monomial})
@@ -154,8 +159,7 @@ class Sum:
         if k <= 1:
             need(k >= 0, "a negative power needs a base that is never zero")
             return self if k else ONE
-        bits = max((c.height_bits() - 1 for c in self.terms.values()), default=0)
-        need(bits * k <= 8 * MAX_BITS, "a power gives a number that is too long")
+        need((self.bits - 1) * k <= 8 * MAX_BITS, "a power gives a number that is too long")
         need(len(self.terms) < 2 or k <= 1000, "a power has too many terms")
         half = self ** (k // 2)
         return half * half * self if k % 2 else half * half

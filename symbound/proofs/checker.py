@@ -50,7 +50,7 @@ def _replay(
             continue
         try:
             deduction = deduce(goal, step.rule, step.arguments)
-        except (Stuck, InputError) as error:
+        except Stuck as error:
             raise Stuck(f"in step {label} {error}") from error
         yield label, goal, deduction.reason
         yield from _replay(deduction.goals, step.parts, label, proved)

@@ -13,7 +13,15 @@ from symbound.proofs.goals import Goal
 from symbound.proofs.numeric import sign_at_point
 from symbound.proofs.polynomials import is_zero
 from symbound.proofs.signs import is_positive
-from symbound.symbolic.syntax import Node, quoted, read_claim, read_expression, split_range
+from symbound.symbolic.syntax import (
+    MAX_BITS,
+    Node,
+    check_power,
+    quoted,
+    read_claim,
+    read_expression,
+    split_range,
+)
 
 MAX_VARIABLES = 6
 Place = Mapping[str, Sum]  # the value of each name: a variable on an open range, or a constant
@@ -46,6 +54,8 @@ class Reader:
             return self.reciprocal(tree.parts[0])
         parts = [self.read(part) for part in tree.parts]
         if tree.head == "**":
+            if not tree.parts[1].names() and (q := parts[1].rational) is not None:
+                check_power(0 if tree.parts[0].names() else parts[0].bits, q)
             return self.power(*parts)
         if tree.head == "*":
             return functools.reduce(Sum.__mul__, parts)
@@ -55,7 +65,7 @@ class Reader:
         """Factor by factor, so that the conditions are as simple as the text."""
         if tree.head == "*":
             return functools.reduce(Sum.__mul__, map(self.reciprocal, tree.parts))
-        if tree.head == "**" and isinstance(k := tree.parts[1].value, Fraction) and k > 0:
+        if tree.head == "**" and isinstance(k := tree.parts[1].value, Fraction) and 0 < k <= 99:
             return self.power(self.read(tree.parts[0]), number(-k))
         return self.power(self.read(tree), -ONE)
 
@@ -75,6 +85,9 @@ class Reader:
                 return ZERO
             self.conditions.append(Goal(base, strict=True))  # enough, though not always necessary
             return fn.exp(exponent * fn.log(base))
+        large = len(base.terms) > 1 or base.bits * abs(q) > MAX_BITS
+        if large and abs(q) > fn.LARGE_POWER and is_positive(base):
+            return fn.exp(fn.log(base) * q)
         if q.denominator > 1:
             self.require(base, strict=q < 0)
         elif q < 0:
@@ -161,14 +174,20 @@ class Extent:
     def read(cls, name: str, text: str) -> "Extent":
         *texts, low_closed, high_closed = split_range(text)
         infinite = (("-oo",), ("oo", "+oo"))
-        low, high = (
-            None if end.replace(" ", "") in infinity else read_constant(end)
-            for end, infinity in zip(texts, infinite, strict=True)
-        )
+        try:
+            low, high = (
+                None if end.replace(" ", "") in infinity else read_constant(end)
+                for end, infinity in zip(texts, infinite, strict=True)
+            )
+        except Stuck as error:
+            raise InputError(
+                f"the range {quoted(text)} of {name} needs numbers: {error}"
+            ) from error
         ends = [e for e, kept in ((low, low_closed), (high, high_closed)) if kept and e is not None]
         if len(ends) == 2 and is_zero(ends[0] - ends[1]):
             return cls(None, (ends[0],))
-        need(low is None or high is None or is_positive(high - low), f"{text} may be empty")
+        if low is not None and high is not None and not is_positive(high - low):
+            raise InputError(f"the range {quoted(text)} of {name} is empty")
         return cls(Variable.between(name, low, high), tuple(ends))
 
     def contains(self, value: Sum) -> bool:
@@ -246,7 +265,3 @@ class Claim:
             if defined and any(Goal(-g.f, not g.strict).is_evident() for g in goals)
             else None
         )
-
-    def __str__(self) -> str:
-        ranges = ", ".join(f"{name} in {text}" for name, text in self.where)
-        return " ".join(self.text.split()) + (f" for all {ranges}" if ranges else "")

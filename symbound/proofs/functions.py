@@ -35,8 +35,9 @@ from symbound.proofs.polynomials import factorise, is_zero
 from symbound.proofs.signs import POSITIVE, is_nonzero, sign
 
 HALF = Fraction(1, 2)
+LARGE_POWER = 200  # a larger one is kept as exp(q*log(u)), and not multiplied out
 _MAX_EXPONENT_BITS = 4_000
-_MAX_BESSEL_ORDER = 30
+_MAX_BESSEL_ORDER = 50
 
 
 def lone_atom(g: Sum) -> Atom | None:
@@ -156,7 +157,7 @@ def exp(f: Sum) -> Sum:
     for monomial, c in sorted(f.terms.items()):
         need(c.height_bits() <= _MAX_EXPONENT_BITS, "an exponent is too long")
         atom, q = lone_atom(term(monomial)), exact(to_fraction(c))
-        if atom and atom.kind == "log" and abs(q) <= 1000:
+        if atom and atom.kind == "log" and abs(q) <= LARGE_POWER:
             parts.append(power(atom.argument, q))
         else:
             parts.append(single(Atom.of("exp", term(monomial)), q))
@@ -210,19 +211,12 @@ def erfc(u: Sum) -> Sum:
 
 
 def besseli(order: int, u: Sum) -> Sum:
-    """Where u is never zero, higher orders are written with I_0 and I_1."""
     order, u = abs(order), tidy(u)
     need(order <= _MAX_BESSEL_ORDER, f"besseli is handled up to order {_MAX_BESSEL_ORDER}")
     if not u:
         return number(int(order == 0))
     flip = -1 if _faces_left(u) else 1
-    u, parity = u * flip, flip**order
-    if order < 2 or not is_nonzero(u):
-        return single(Atom.of("besseli", u, order)) * parity
-    before, last = (single(Atom.of("besseli", u, n)) for n in (0, 1))
-    for n in range(1, order):
-        before, last = last, before - divide(last, u) * (2 * n)
-    return last * parity
+    return single(Atom.of("besseli", u * flip, order)) * flip**order
 
 
 def rebuild(f: Sum, replace: Callable[[Atom, Sum], Sum | None]) -> Sum:
@@ -291,6 +285,8 @@ def _slope(atom: Atom) -> Sum:
             return power(1 + u * u, -1)
         case "erfc":
             return exp(-u * u) * power(PI, -HALF) * -2
+        case "besseli" if is_nonzero(u):
+            return besseli(atom.order - 1, u) - divide(single(atom), u) * atom.order
         case "besseli":
             return (besseli(atom.order - 1, u) + besseli(atom.order + 1, u)) * HALF
     raise Stuck("Abs has no derivative")

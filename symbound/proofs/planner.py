@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from symbound.errors import InputError
 from symbound.proofs import samples
 from symbound.proofs.algebra import Stuck
 from symbound.proofs.goals import Goal, Step
@@ -139,7 +138,7 @@ class Planner:
                 goals = deduce(left.pop(), step.rule, step.arguments).goals
                 steps.append((step, goals))
                 left += goals
-        except (Stuck, InputError):
+        except Stuck:
             return
         if node.goal not in left and all(
             self.is_proved(g) or samples.is_plausible(g) for g in left
@@ -157,4 +156,5 @@ class Planner:
             plan.node.solved = plan
             for parent in plan.node.waiting:
                 if parent.node.solved is None:
+                    parent.cost = max(parent.cost - _STEP, parent.node.cost)  # it has gained ground
                     self._advance(parent)

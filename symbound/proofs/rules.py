@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import lru_cache
 from types import MappingProxyType
 
+from symbound.errors import InputError
 from symbound.proofs import functions as fn
 from symbound.proofs.algebra import (
     ONE,
@@ -34,7 +35,7 @@ from symbound.proofs.goals import Goal
 from symbound.proofs.numeric import BITS, orientation, sign_at_point
 from symbound.proofs.polynomials import Polynomial, factorise, is_zero
 from symbound.proofs.printing import show, show_power
-from symbound.proofs.signs import is_positive, ranges, sign
+from symbound.proofs.signs import is_nonzero, is_positive, ranges, sign
 from symbound.proofs.subdivision import Cells, halves
 from symbound.proofs.taylor import precision
 from symbound.symbolic.syntax import read_expression
@@ -184,6 +185,9 @@ def split(work: Work, name: str, point: str) -> str:
     else:
         need(all(map(is_positive, gaps(x, c))), "the point is outside the range")
         sides, how = [single(Variable.between(name, *e)) for e in ((x.low, c), (c, x.high))], ""
+        mirror = Variable.between(name, c, None if x.low is None else c * 2 - x.low)
+        if not c or work.at(x, c * 2 - single(mirror)) == work.at(x, sides[1]):
+            sides[0], how = c * 2 - single(mirror), ", and reflect the left part"
     for value in [*sides, c] if work.strict else sides:
         work.show(work.at(x, value))
     return f"Split at {name} = {point}{how}."
@@ -361,6 +365,19 @@ def exponential(work: Work, left: str) -> str:
     return f"Compare the exponentials of {left} and of the rest."
 
 
+def bracket(work: Work, text: str, low: str, high: str) -> str:
+    """An atom lies between two bounds, so it is enough that any value between them will do."""
+    atom, a, b = fn.lone_atom(work.read(text)), work.read(low), work.read(high)
+    if atom is None:
+        raise Stuck(f"{text} is not one function")
+    parts = [(dict(m).get(atom, 0), c) for m, c in work.f.collect(atom.__eq__).items()]
+    need(all(e in range(13) for e, _ in parts), f"the goal is not a polynomial in {text}")
+    value = a + (b - a) * single(share := Variable.between(fresh_name(work.f), ZERO, ONE))
+    work.show(sum((c * value ** int(e) for e, c in parts), ZERO))
+    work.positive(single(atom) - a, b - single(atom))
+    return f"{text} is between {low} and {high}, a share {share.name} of the way."
+
+
 def _absolute_atom(work: Work, text: str) -> Atom:
     atom = fn.lone_atom(work.read(text))
     if atom is None or atom.kind != "abs":
@@ -416,6 +433,21 @@ def angles(work: Work) -> str:
     return "Use the addition formulas."
 
 
+def recurrence(work: Work) -> str:
+    """Where u is never zero, I_(n+1)(u) = I_(n-1)(u) - 2n/u I_n(u)."""
+
+    def lower(atom: Atom, u: Sum) -> Sum | None:
+        if atom.kind != "besseli" or atom.order < 2 or not is_nonzero(u):
+            return None
+        before, last = fn.besseli(0, u), fn.besseli(1, u)
+        for n in range(1, atom.order):
+            before, last = last, before - fn.divide(last, u) * (2 * n)
+        return last
+
+    work.show(fn.rebuild(work.f, lower))
+    return "Write the Bessel functions with I_0 and I_1."
+
+
 def _by_name(*rules: Callable[..., str]) -> MappingProxyType[str, Callable[..., str]]:
     return MappingProxyType({rule.__name__: rule for rule in rules})
 
@@ -436,7 +468,7 @@ RULES = _by_name(
         barrier,
         subdivide,
     ),
-    *(well, cylinders, power, logarithm, exponential, unsign, cases, angles),
+    *(well, cylinders, bracket, power, logarithm, exponential, unsign, cases, angles, recurrence),
 )
 
 
@@ -448,5 +480,8 @@ def deduce(goal: Goal, rule: str, arguments: tuple[str, ...]) -> Deduction:
     count = len(inspect.signature(rules[rule]).parameters) - 1
     need(len(arguments) == count, f"the rule {rule} takes {count} argument(s)")
     work = Work(goal)
-    reason = rules[rule](work, *arguments)
+    try:
+        reason = rules[rule](work, *arguments)
+    except InputError as error:
+        raise Stuck(str(error)) from error
     return Deduction(reason, tuple(dict.fromkeys(work.goals)))

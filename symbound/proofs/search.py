@@ -4,9 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
-
-import sympy as sp
+from typing import TYPE_CHECKING, Any
 
 from symbound.errors import InputError, TimeLimitError
 from symbound.proofs import counterexamples, samples
@@ -18,60 +16,73 @@ from symbound.proofs.planner import Planner
 from symbound.proofs.printing import show
 from symbound.proofs.taylor import precision
 from symbound.proofs.verdict import Verdict
-from symbound.symbolic.parser import CONSTANTS, build, to_text
-from symbound.symbolic.ranges import Range
-from symbound.symbolic.syntax import Node, quoted, read_claim
+from symbound.symbolic.syntax import Node, quoted, read_claim, split_range
 from symbound.symbolic.timelimit import time_limit
+
+if TYPE_CHECKING:
+    import sympy as sp
 
 Where = Mapping[Any, Any] | None
 _SHARE = 0.2  # of the time that goes to counterexamples
 
 
-def prove(claim: str | sp.Rel, where: Where = None, timeout: float | None = 10) -> Verdict:
+def prove(claim: "str | sp.Rel", where: Where = None, timeout: float | None = 10) -> Verdict:
     """Decide whether an inequality is defined and true at every point of a box.
 
     `where` gives each variable a range, such as {"t": "(0, 1]"}. After `timeout` seconds the claim
     is undecided. Write the claim as text: in a SymPy claim, x/x has already been cancelled.
     """
-    text = _text(claim)
+    text = claim if isinstance(claim, str) else _from_sympy(claim)
     sides = [side for left, _, right in read_claim(text) for side in (left, right)]
-    attempt = _Attempt(Verdict("undecided", text, read_ranges(where, sides)))
+    attempt = _Attempt(Verdict("undecided", text, _read_ranges(where, sides)))
     try:
         with precision(samples.BITS), time_limit(timeout, "the search"):
-            for side in sides:
-                build(side)  # refuses unknown functions and oversized powers
-            return attempt.run()
-    except (TimeLimitError, Stuck) as error:
+            try:
+                return attempt.run()
+            except Stuck as error:
+                from symbound.symbolic.parser import build
+
+                for side in sides:
+                    build(side)  # an unknown function is bad input, and not just out of reach
+                return attempt.undecided(str(error))
+    except TimeLimitError as error:
         return attempt.undecided(str(error))
     except RecursionError:
         return attempt.undecided("the expressions are nested too deeply")
 
 
-def _text(claim: str | sp.Rel) -> str:
-    if isinstance(claim, sp.Rel):
-        return to_text(claim)
+def _from_sympy(claim: object) -> str:
+    import sympy as sp
+
+    from symbound.symbolic.parser import to_text
+
     if isinstance(claim, bool | sp.logic.boolalg.BooleanAtom):
         raise InputError(f"the claim was evaluated to {claim} before it arrived: give it as text")
-    if not isinstance(claim, str):
+    if not isinstance(claim, sp.Rel):
         raise InputError(f"a claim is text or a SymPy inequality, not {type(claim).__name__}")
-    return claim
+    return to_text(claim)
 
 
-def read_ranges(where: Where, trees: list[Node]) -> dict[str, str]:
+def _read_ranges(where: Where, trees: list[Node]) -> dict[str, str]:
     """The range of each variable as text. Every variable of the trees must have one."""
     if not isinstance(where, Mapping | None):
         raise InputError("`where` maps each variable to its range, as in {'t': '(0, 1]'}")
-    ranges = {str(name): str(Range.parse(extent)) for name, extent in (where or {}).items()}
-    if missing := sorted({n for tree in trees for n in _names(tree)} - {*ranges, *CONSTANTS}):
+    ranges = {str(name): _range_text(extent) for name, extent in (where or {}).items()}
+    names = {name for tree in trees for name in tree.names()}
+    if "oo" in names:
+        raise InputError("oo can be the end of a range, but not a part of a claim")
+    if missing := sorted(names - {*ranges, "pi", "E", "EulerGamma"}):
         raise InputError(f"no range is given for {', '.join(map(quoted, missing))}")
     return ranges
 
 
-def _names(tree: Node) -> set[str]:
-    if tree.head == "name":
-        return {str(tree.value)}
-    inside = set().union(*map(_names, tree.parts))
-    return inside - _names(tree.parts[0]) if tree.value == "Lambda" else inside
+def _range_text(extent: Any) -> str:
+    if isinstance(extent, str):
+        low, high, low_closed, high_closed = split_range(extent)
+        return f"{'(['[low_closed]}{low.strip()}, {high.strip()}{')]'[high_closed]}"
+    from symbound.symbolic.ranges import Range
+
+    return str(Range.parse(extent))
 
 
 class _Attempt:

@@ -52,12 +52,24 @@ def build(tree: Node) -> sp.Expr:
     if tree.head == "call" and tree.value == "Inverse":
         return _inverse(tree.parts)
     parts = [build(part) for part in tree.parts]
-    if tree.head == "call":
-        return _real(_call(tree.value, parts))
-    result = _real(_OPERATORS[tree.head](*parts))
-    if _bits(result) > MAX_BITS:
-        raise InputError(f"a number is longer than the limit of {MAX_BITS} bits")
-    return result
+    try:
+        result = _call(tree.value, parts) if tree.head == "call" else _OPERATORS[tree.head](*parts)
+        # SymPy evaluates numbers to find their signs, which never ends on a tower of exponentials.
+        factors = (f for term in sp.Add.make_args(result) for f in sp.Mul.make_args(term))
+        if _bits(result) > MAX_BITS or any(_is_huge(f) for f in factors if f.is_number):
+            raise InputError(f"a number is longer than the limit of {MAX_BITS} bits")
+        return _real(result)
+    except InputError:
+        raise
+    except (ValueError, TypeError, ArithmeticError) as error:
+        raise InputError(f"cannot apply {tree.value or tree.head}: {error}") from error
+
+
+def _is_huge(number: sp.Expr) -> bool:
+    if number.is_Atom or number.has(sp.Lambda):
+        return False
+    size = abs(number.evalf(3))
+    return bool(size.is_Float and size > sp.Float(2) ** MAX_BITS)
 
 
 def _decimal(number: sp.Float) -> sp.Rational:
@@ -107,10 +119,7 @@ def _call(name: str, arguments: list[sp.Expr]) -> sp.Expr:
         raise InputError(f"{name} does not take {len(arguments)} argument(s)")
     if name in _EXPANDED and any(a.is_Rational and abs(a) > MAX_ORDER for a in arguments):
         raise InputError(f"a number given to {name} is larger than the limit of {MAX_ORDER}")
-    try:
-        return function(*arguments)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"cannot apply {name}: {error}") from error
+    return function(*arguments)
 
 
 def _inverse(parts: tuple[Node, ...]) -> sp.Expr:

@@ -31,6 +31,13 @@ class Node:
     parts: tuple["Node", ...] = ()
     value: Fraction | str = ""
 
+    def names(self) -> set[str]:
+        """The variables and named constants in it."""
+        if self.head == "name":
+            return {str(self.value)}
+        inside = set().union(*(part.names() for part in self.parts))
+        return inside - self.parts[0].names() if self.value == "Lambda" else inside
+
 
 def read_expression(text: str) -> Node:
     """The tree of an expression."""

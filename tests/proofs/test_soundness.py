@@ -1,4 +1,4 @@
-"""No wrong verdict. The reference is mpmath, at points, through SymPy's reading of the same text."""
+"""No wrong verdict. The reference is mpmath, through SymPy's reading of the same text."""
 
 import itertools
 import random
@@ -96,7 +96,10 @@ def test_values_signs_bounds_text_and_derivatives_agree_with_mpmath(seed):
         variables = sorted(f.variables)
         typed, printed = reference(text, variables), reference(show(f), variables)
         for row in itertools.product((-1.3, 0.21, 0.9), repeat=len(variables)):
-            point = {x: samples.place(x, u + i / 7) for i, (x, u) in enumerate(zip(variables, row))}
+            point = {
+                x: samples.place(x, u + i / 7)
+                for i, (x, u) in enumerate(zip(variables, row, strict=True))
+            }
             at = list(map(to_mpf, point.values()))
             exact = mpmath.re(typed(*at))
             error = 1e-30 * (1 + abs(exact))
@@ -138,7 +141,7 @@ def test_leading_terms_agree_with_values_near_the_ends(seed):
 
 
 def blind_search(goal, rounds, monkeypatch):
-    """The search without the samples that keep it from false goals, so that only the rules object."""
+    """The search without the samples that keep it from false goals: only the rules object."""
     with monkeypatch.context() as patch:
         patch.setattr(samples, "is_plausible", lambda goal: True)
         planner = Planner()

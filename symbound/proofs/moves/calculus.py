@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symbound.proofs import functions as fn
 from symbound.proofs import samples
@@ -77,6 +78,19 @@ def differentiate_further(goal: Goal) -> Iterator[Move]:
     return (Move(found.cost + 0.7, found.steps) for found in differentiate(goal, 1))
 
 
+def affine(goal: Goal) -> Iterator[Move]:
+    """A goal that is linear in a variable holds exactly if it does at the ends."""
+    for x in sorted(goal.f.variables) if len(goal.f.variables) > 1 else ():
+        parts = goal.f.collect(lambda atom, x=x: x in atom.variables)  # type: ignore[misc]
+        if parts.keys() == {(), ((x, 1),)}:
+            if x.low is not None and x.high is not None:
+                found = move(0, "ends", x, _middle(x))
+            else:
+                found = move(0, "monotone", x, "low" if x.high is None else "high", "by slope")
+            yield replace(found, penalty=4)
+            return
+
+
 def convex(goal: Goal) -> Iterator[Move]:
     """Where the sides touch, f may be convex across the curve."""
     for x, c in cuts(goal.f)[:4]:
@@ -129,7 +143,8 @@ def barriers(goal: Goal) -> Iterator[Move]:
             if is_function(atom) and x in atom.variables and atom.kind in ("besseli", "erfc"):
                 with contextlib.suppress(Stuck):
                     rate = -_quotient(fn.derivative(f, x), f, atom)
-                    yield from (move(1, "barrier", x, end, rate) for end in ("low", "high"))
+                    cost = 0.3 if atom.kind == "besseli" else 2
+                    yield from (move(cost, "barrier", x, end, rate) for end in SIDES)
 
 
 def _quotient(top: Sum, bottom: Sum, atom: Sum) -> Sum:

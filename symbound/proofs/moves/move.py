@@ -27,7 +27,10 @@ def move(
     first = () if after is None or not after.atoms else (Step("divide", (show(after),)),)
     steps = (*first, Step(rule, tuple(texts)))
     length = sum(len(text) for step in steps for text in step.arguments)
-    return Move(cost + (0 if rule in ("subdivide", "well") else min(length / 40, 2)), steps)
+    return Move(
+        cost + (0 if rule in ("subdivide", "well", "bracket", "cases") else min(length / 40, 2)),
+        steps,
+    )
 
 
 def is_function(atom: Atom) -> bool:
@@ -51,7 +54,8 @@ def difficulty(f: Sum) -> float:
         )
 
     def measure(g: Sum) -> float:
-        easiest = min(along(g, x) for x in g.variables)
+        efforts = [along(g, x) for x in g.variables]
+        easiest = 0.7 * min(efforts) + 0.3 * max(efforts)
         return 1.5 * len(g.variables) + easiest + 0.6 * math.log2(len(g.terms))
 
     return max(map(measure, hard_factors(f)), default=0)

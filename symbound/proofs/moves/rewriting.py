@@ -30,12 +30,13 @@ def polynomial(goal: Goal) -> Iterator[Move]:
 
 def absolute_values(goal: Goal) -> Iterator[Move]:
     for atom in sorted({atom for atom, _ in goal.f.powers() if atom.kind == "abs"}):
-        if s := samples.one_sign(atom.argument):
+        s = samples.one_sign(atom.argument)
+        if s:
             yield move(0.2, "unsign", single(atom), "+" if s > 0 else "-")
-            continue
         if atom in goal.f.atoms:
-            yield from (move(0.2, "cases", single(atom), side) for side in ("both", "+", "-"))
-        yield from (move(0.5, "split", x, c) for x, c in cuts(atom.argument)[:3])
+            yield replace(move(0.2, "cases", single(atom), "both"), penalty=2)
+            yield from (move(0.2, "cases", single(atom), side) for side in "+-")
+        yield from (move(0.5, "split", x, c) for x, c in cuts(atom.argument)[: 1 if s else 3])
 
 
 def both_sides(goal: Goal) -> Iterator[Move]:
@@ -85,6 +86,13 @@ def angles(goal: Goal) -> Iterator[Move]:
     waves = {atom.argument for atom, _ in goal.f.powers() if atom.kind in ("sin", "cos")}
     if len(waves) > 1:
         yield move(0.5, "angles")
+
+
+def recurrence(goal: Goal) -> Iterator[Move]:
+    for atom in (atom for atom, _ in goal.f.powers() if atom.order > 1):
+        yield replace(move(0, "recurrence"), penalty=2)
+        yield from (move(0, "split", x, c) for x, c in cuts(atom.argument)[:1])
+        return
 
 
 def parts(goal: Goal) -> Iterator[Move]:
