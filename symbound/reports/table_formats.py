@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import re
-from dataclasses import dataclass
+import textwrap
+from dataclasses import dataclass, replace
 
 from symbound.errors import InputError
 from symbound.reports import render
@@ -20,7 +21,7 @@ class Digits(str):
 Cell = str | int | Math
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Table:
     """Rows of cells under column names, with notes that say what the figures are."""
 
@@ -29,23 +30,35 @@ class Table:
     rows: tuple[tuple[Cell, ...], ...]
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return _text(self).rstrip()
+
+    def _repr_html_(self) -> str:
+        return render(_document(self), "fragment")
+
 
 def render_table(table: Table, format: str = "text") -> str:
     """The table as text, CSV, JSON, Markdown or a whole LaTeX document."""
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    if format == "latex":
+        table = replace(table, rows=tuple(tuple(map(_breakable, row)) for row in table.rows))
     if format in ("markdown", "latex"):
-        rows = [[_breakable(c) if format == "latex" else c for c in row] for row in table.rows]
-        blocks: list[Block] = [Grid(table.columns, rows), *map(Paragraph, table.notes)]
-        return render(Document(table.title, [Section("", blocks)]), format)
+        return render(_document(table), format)
     return {"text": _text, "csv": _csv, "json": _json}[format](table)
+
+
+def _document(table: Table) -> Document:
+    blocks: list[Block] = [Grid(table.columns, table.rows), *map(Paragraph, table.notes)]
+    return Document(table.title, [Section("", blocks)])
 
 
 def _text(table: Table) -> str:
     rows = [[visible(cell) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([visible(table.title), "", *lines, "", *map(visible, table.notes)]) + "\n"
+    notes = [textwrap.fill(visible(note), 80) for note in table.notes]
+    return "\n".join([visible(table.title), "", *lines, "", *notes]) + "\n"
 
 
 def _csv(table: Table) -> str:

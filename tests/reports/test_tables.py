@@ -71,7 +71,8 @@ def test_text_stays_text():
     assert render_table(table, "csv").splitlines()[1] == "'=1+1"
     assert r"50\% \&" in render_table(table, "latex")
     assert r"a\|b" in render_table(table, "markdown")
-    assert "\x1b" not in render_table(table, "text")
+    assert "\x1b" not in render_table(table, "text") and str(table).startswith("50% & <b>")
+    assert "&lt;b&gt;" in table._repr_html_()
 
 
 @pytest.mark.parametrize(
