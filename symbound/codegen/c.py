@@ -99,7 +99,7 @@ class CPrinter(Printer):
         if step.op == "call":
             return [f"double {name}[{size}];", call(step.data[0])]
         if step.op == "attempt":
-            first, second = step.data
+            first, second, _ = step.data
             declaration = f"double {name}_all[{size}], *{name} = {name}_all + 1;"
             return [
                 declaration,

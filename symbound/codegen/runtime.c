@@ -100,25 +100,25 @@ static double sb_invert(double (*f)(double, const double *), const double *other
     return fabs(f(a, others) - x) < fabs(f(b, others) - x) ? a : b;
 }
 
-/* The integral over one panel by a 7-point Gauss rule, halved while a 5-point rule disagrees. */
+/* The integral over one panel by Kronrod's 7-point rule, halved while Gauss's rule disagrees. */
 static double sb_panel(double (*f)(double, const double *), const double *others, double left,
                        double width, double scale)
 {
-    static const double nodes[] = {0.0, 0.4058451513773972, 0.7415311855993945, 0.9491079123427585,
-                                   0.0, 0.5384693101056831, 0.906179845938664};
-    static const double weights[] = {256.0 / 1225, 0.3818300505051189, 0.27970539148927664,
-                                     0.1294849661688697, 64.0 / 225, 0.47862867049936647,
-                                     0.23692688505618908};
+    static const double nodes[] = {0.0, 0.43424374934680254, 0.7745966692414834, 0.9604912687080203};
+    static const double kronrod[] = {0.45091653865847414, 0.40139741477596225, 0.26848808986833345,
+                                     0.10465622602646726};
+    static const double gauss[] = {8.0 / 9, 0.0, 5.0 / 9, 0.0};
     const double half = 0.5 * width;
     double fine = 0.0, coarse = 0.0, size = 0.0;
-    for (int k = 0; k < 14; k++) {
-        const double s = left + half * (1.0 + (k % 2 ? nodes[k / 2] : -nodes[k / 2]));
-        const double term = half * weights[k / 2] * f(s, others);
-        if (k < 8) fine += term, size += fabs(term);
-        else coarse += term;
+    for (int k = -3; k <= 3; k++) {
+        const int j = k < 0 ? -k : k;
+        const double value = half * f(left + half * (1.0 + copysign(nodes[j], k)), others);
+        fine += kronrod[j] * value;
+        coarse += gauss[j] * value;
+        size += kronrod[j] * fabs(value);
     }
     scale = fmax(scale, size);
-    if (!(fabs(fine - coarse) > 2e-11 * scale + 1e-320) || width < 0x1p-10) return fine;
+    if (!(fabs(fine - coarse) > 2e-10 * scale + 1e-320) || width < 0x1p-12) return fine;
     return sb_panel(f, others, left, half, scale) + sb_panel(f, others, left + half, half, scale);
 }
 

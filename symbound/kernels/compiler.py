@@ -209,7 +209,7 @@ class _Search:
         for suspect in suspects:
             if suspect.has(symbol) and not suspect.has(y) and suspect != symbol:
                 value = translate(suspect)
-                (bound,) = error_bounds([value], extremes=True)
+                (bound,) = error_bounds([value])
                 routine = Routine("sign", self.inputs, [value, bound])
                 roots += self._roots(grid, routine)
         distinct = [r for k, r in enumerate(roots) if all(abs(r - s) > 1e-9 for s in roots[:k])]
@@ -246,7 +246,7 @@ class _Search:
     ) -> _Candidate:
         """Around a `probe`, an infinite value is taken for a true overflow."""
         grid, count = self.grid, self.grid.points.size
-        bounds = error_bounds(checks, extremes=True)
+        bounds = error_bounds(checks)
         routine = Routine("assess", self.inputs, [identity, *checks, *bounds])
         holds, *results = self._run(routine, np.r_[grid.points, grid.nudged])
         errors, overflowing = np.zeros((2, count))

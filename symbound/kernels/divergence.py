@@ -22,7 +22,7 @@ from symbound.families.ends import end_value
 from symbound.families.region import LINE, between
 from symbound.families.symbols import eta, eta0, m, mu, v, y
 from symbound.kernels.chain import spellings
-from symbound.kernels.compiler import TIGHT, Compiler, Task
+from symbound.kernels.compiler import TIGHT, Compiler, Task, cost
 from symbound.kernels.program import (
     Node,
     Routine,
@@ -37,12 +37,12 @@ from symbound.kernels.program import (
     where,
     within,
 )
-from symbound.kernels.rounding import error_bounds
+from symbound.kernels.rounding import trusted
 from symbound.symbolic.inverse import Inverse
 
 _W = sp.Dummy("w", real=True)
 _KEPT = 1e-3  # a difference is used if it is at least this share of its terms
-_DIRECT = 4e-11  # the literal formula is used where its error bound is this share of it
+_DIRECT = 9e-11  # the literal formula is used where its error bound is this share of it
 
 
 @dataclass(frozen=True)
@@ -308,13 +308,32 @@ class Rates:
         def build() -> Sequence[Node]:
             if (self.formulas.natural + self.formulas.family.cumulant).has(Inverse):
                 return careful()
-            value = self.compiler.translator(eta, eta0, mu)(getattr(self.formulas, name))
-            ordinary = [within(x, *self._ordinary) for x in inputs[:2]]
-            inside = [self.compiler.inside(x, self.formulas.valid) for x in inputs[:2]]
-            condition = every([within(inputs[2], 0, 1), *ordinary, *inside, _trusted(value)])
+            printed, translate = (
+                getattr(self.formulas, name),
+                self.compiler.translator(eta, eta0, mu),
+            )
+            literal = map(translate, [printed, *([] if order else [self._gap])])
+            accurate, value = min(((trusted(f, _DIRECT), f) for f in literal), key=cost)
+            if accurate.op == "true" and printed.is_polynomial() and not self.chart.sides:
+                conditions = [self.compiler.inside(x, self.formulas.valid) for x in inputs[:2]]
+            else:
+                conditions = [within(x, *self._ordinary) for x in inputs[:2]]
+                conditions += [within(inputs[2], 0, 1), accurate]
+            if self.compiler.parameters:
+                conditions += [self.compiler.inside(x, self.formulas.valid) for x in inputs[:2]]
+            condition = every(conditions)
             return attempt(Routine(f"{name}_literal", inputs, [condition, value]), careful)
 
         return Routine(name, inputs, build, 1)
+
+    @property
+    def _gap(self) -> sp.Expr:
+        """The rate as the gap in Jensen's inequality for d."""
+        formulas = self.formulas
+        mixed, mean = (
+            mu * f + (1 - mu) * f.subs(eta, eta0) for f in (formulas.natural, formulas.cumulant)
+        )
+        return mean - formulas.family.cumulant.xreplace({v: mixed})
 
     @cached_property
     def _ordinary(self) -> tuple[float, float]:
@@ -402,8 +421,3 @@ def _peaks(formulas: Formulas) -> list[tuple[sp.Expr, sp.Expr]]:
             peak = end * side.natural - side.cumulant
             found.append((end, end_value(peak, side.variable, extent, at_high, family.region)))
     return found
-
-
-def _trusted(value: Node) -> Node:
-    (bound,) = error_bounds([value], extremes=False)
-    return bound * (1 / _DIRECT) < abs(value)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations
+from itertools import permutations
 
 import sympy as sp
 
@@ -83,19 +83,23 @@ class Emitter:
         return self._exponential(atom, exponent)
 
     def _sum(self, terms: list[Form]) -> Node:
-        """Unless the style is lean, one pair a - a exp(u) is written -a expm1(u)."""
-        terms, paired = sorted(terms, key=lambda term: -abs(term.value)), node(0)
-        pairs = combinations(terms if len(terms) < 8 and self._style is not Style.LEAN else (), 2)
-        ratios = [(-b / a, a, b) for a, b in pairs if a.coefficient == -b.coefficient]
-        pure = [
-            r for r in ratios if all(a.kind == "exp" and not a.constant for a, _ in r[0].monomial)
-        ]
-        if pure:
-            ratio, a, b = max(pure, key=lambda pair: pair[0].monomial[-1][0].index)
-            exponent = total(self(atom.args[0] * e) for atom, e in ratio.monomial)
-            paired = -self(a) * apply("expm1", exponent)
-            terms = [term for term in terms if term not in (a, b)]
-        return total([paired, *map(self, terms)])
+        """Unless the style is lean, one pair a - a f is written a (1 - f), if there is a function
+        for 1 - f."""
+        terms = sorted(terms, key=lambda term: -abs(term.value))
+        pairs = permutations(terms if len(terms) < 8 and self._style is not Style.LEAN else (), 2)
+        ratios = [(-b / a, a, b) for a, b in pairs]
+        for ratio, a, b in sorted(ratios, key=lambda r: -max(x.index for x, _ in r[0].monomial)):
+            if complement := self._complement(ratio):
+                return total([self(a) * complement, *(self(t) for t in terms if t not in (a, b))])
+        return total(map(self, terms))
+
+    def _complement(self, f: Form) -> Node | None:
+        if f.coefficient == 1 and all(a.kind == "exp" and not a.constant for a, _ in f.monomial):
+            return -apply("expm1", total(self(atom.args[0] * e) for atom, e in f.monomial))
+        match f.coefficient * 2, f.monomial:
+            case 1, ((Atom(kind="erfc") as atom, 1),):
+                return 0.5 * apply("erfc", -self(atom.args[0]))
+        return None
 
     def atom(self, atom: Atom) -> Node:
         if atom not in self._atoms:

@@ -124,7 +124,13 @@ class NumpyPrinter(Printer):
     def _data(self, part: Any) -> str:
         if isinstance(part, tuple):
             return f"({', '.join(map(self._data, part))}{',' * (len(part) == 1)})"
-        return self.name(part) if hasattr(part, "name") else self.number(part)
+        return (
+            self.name(part)
+            if hasattr(part, "name")
+            else repr(part)
+            if type(part) is int
+            else self.number(part)
+        )
 
     def assign(self, name: str, text: str) -> str:
         return f"{name} = {text}"

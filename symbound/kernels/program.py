@@ -20,6 +20,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from typing import Any
 
+BLOCK = 8192  # values at a time, so that temporaries stay in the cache
+
 
 class Node:
     """An operation on other nodes. The operators fold constants and move signs outwards."""
@@ -65,6 +67,8 @@ class Node:
             return -(-a * b) if _negative(a) else -(a * -b)
         if a.constant in (0, 1):
             return b if a.constant else a
+        if a.op == "div" and a.args[0].constant == 1:
+            return b / a.args[1]
         if a.op == "number" and b.op == "mul" and b.args[0].op == "number":
             return a * b.args[0] * b.args[1]
         if b.op == "div" and b.args[0].constant == 1:
@@ -202,7 +206,9 @@ def attempt(first: Routine, second: Routine) -> tuple[Node, ...]:
     """The outputs of `first` where its leading output is true, and elsewhere those of `second`."""
     if first.outputs[0].op == "true":
         return first.outputs[1:]
-    return _items(Node("attempt", first.inputs, (first, second)), second.size)
+    brief = sum(bool(step.args) for step in schedule(first.outputs)[0]) < 5  # no need for blocks
+    data = (first, second, math.inf if brief else BLOCK)
+    return _items(Node("attempt", first.inputs, data), second.size)
 
 
 def piecewise(x: Node, edges: Sequence[float], pieces: Sequence[Routine]) -> tuple[Node, ...]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symbound.kernels.operations import OPERATIONS
-from symbound.kernels.program import Node, apply, node, schedule, total, weigh, where
+from symbound.kernels.program import Node, apply, every, node, schedule, total, weigh, where
 
 ROUNDING = 2.0**-53
 _SMALLEST = 5e-324
@@ -36,14 +36,25 @@ class _Error:
         return self.relative * self.size + self.absolute
 
 
-def error_bounds(outputs: Sequence[Node], *, extremes: bool) -> list[Node]:
-    """A bound for each output. With `extremes` it is longer, and allows for underflow, overflow and
-    values that are all noise."""
+def error_bounds(outputs: Sequence[Node]) -> list[Node]:
+    """A bound for each output. It allows for the extremes: underflow, overflow and mere noise."""
+    return [error.whole for error in _errors(outputs, extremes=True)]
+
+
+def trusted(value: Node, share: float) -> Node:
+    """Where the error bound is below a share of the value, which must be far from the extremes."""
+    (error,) = _errors([value], extremes=False)
+    if error.absolute.constant == 0:
+        return every([])
+    return error.absolute * (1 / (share - error.relative)) < error.size
+
+
+def _errors(outputs: Sequence[Node], extremes: bool) -> list[_Error]:
     steps, results = schedule(outputs)
     errors: dict[Node, _Error] = {}
     for step in steps:
         errors[step] = _propagate(step, [errors[arg] for arg in step.args], extremes)
-    return [errors[result].whole for result in results]
+    return [errors[result] for result in results]
 
 
 def _propagate(v: Node, args: list[_Error], extremes: bool) -> _Error:
@@ -115,12 +126,14 @@ def _function(v: Node, args: list[_Error], extremes: bool) -> _Error:
     if v.op == "sqrt":
         spread = x.absolute / (v + underflow)
         return _Error(v, own + x.relative / 2, spread + underflow, True)
+    if v.op == "pow":
+        share = args[1].size * (x.relative + x.absolute / x.size)
+        share += abs(apply("log", x.value)) * args[1].whole
+        return _Error(v, own, (weigh(v, share) if extremes else v * share) + underflow, True)
     slope, last = abs(operation.slope(v, *v.args)), args[-1].whole
     absolute = weigh(slope, last) if extremes else slope * last
     if extremes and v.op != "exp":
         absolute = where(apply("eq", last, 0), 0, absolute)
-    if v.op == "pow":
-        absolute = weigh(v, abs(v.args[1]) * x.whole / x.size) + where(v > 0, absolute, 0)
     return _Error(v, own, absolute + underflow, positive)
 
 

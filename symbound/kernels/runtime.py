@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-_BLOCK = 8192  # values at a time, so that temporaries stay in the cache
 _LARGEST = np.finfo(float).max
 
 
@@ -56,28 +55,36 @@ def _ive(order: float, x: Any) -> Any:
     return special.ive(order, x)
 
 
-def _attempt(first: Callable, second: Callable, *arguments: Any) -> Sequence:
-    """The values of `first` where it says that they are accurate, and elsewhere of `second`."""
+def _failures(accurate: Any, size: int) -> np.ndarray:
+    if np.size(accurate) == size > 1:
+        return (~accurate).nonzero()[0]
+    return np.arange(0 if np.all(accurate) else size)
+
+
+def _attempt(first: Callable, second: Callable, block: Any, *arguments: Any) -> Sequence:
+    """The values of `first` where it says that they are accurate, and elsewhere of `second`.
+
+    They are taken a block at a time, so that temporaries stay in the cache.
+    """
     size = np.broadcast(*arguments).size
-    if size <= _BLOCK:
+    if size <= block:
         accurate, *values = first(*arguments)
-        if accurate is True or np.all(accurate):
+        if accurate is True or not (rest := _failures(accurate, size)).size:
             return values
-        rest = np.flatnonzero(~np.full(size, accurate))
-        values = [np.full(size, value) for value in values]
+        values, block = [np.full(size, value) for value in values], size
     else:
         rests, values = [np.empty(0, int)], []
-        for start in range(0, size, _BLOCK):
-            rows = slice(start, min(start + _BLOCK, size))
+        for start in range(0, size, block):
+            rows = slice(start, min(start + block, size))
             accurate, *parts = first(*_take(arguments, rows))
             values = values or [np.empty(size) for _ in parts]
             for value, part in zip(values, parts, strict=True):
                 value[rows] = part
             if accurate is not True:
-                rests.append(start + np.flatnonzero(~np.full(rows.stop - start, accurate)))
+                rests.append(start + _failures(accurate, rows.stop - start))
         rest = np.concatenate(rests)
-    for start in range(0, rest.size, _BLOCK):
-        chosen = rest[start : start + _BLOCK]
+    for start in range(0, rest.size, block):
+        chosen = rest[start : start + block]
         for value, part in zip(values, second(*_take(arguments, chosen)), strict=True):
             value[chosen] = part
     return values
@@ -139,26 +146,29 @@ def _invert(function: Callable, low: Any, high: Any, x: Any, *parameters: Any) -
     return roots
 
 
-@functools.cache
-def _gauss() -> tuple:
-    """Nodes on (0, 1), with the weights of a 7-point rule and of its gap to a 5-point rule."""
-    (x7, w7), (x5, w5) = map(np.polynomial.legendre.leggauss, (7, 5))
-    return np.r_[x7 + 1, x5 + 1][:, None] / 2, np.r_[w7, 0 * w5] / 2, np.r_[w7, -w5] / 2
+_ROOTS = np.array([0.43424374934680254, 0.7745966692414834, 0.9604912687080203])
+_NODES = (1 + np.r_[-_ROOTS, 0, _ROOTS]) / 2
+_KRONROD = np.array([0.40139741477596225, 0.26848808986833345, 0.10465622602646726])
+_WEIGHTS = np.r_[_KRONROD, 0.45091653865847414, _KRONROD] / 2
+_GAPS = _WEIGHTS - np.array([0, 5, 0, 8, 0, 5, 0]) / 18  # to the weights of Gauss's 3-point rule
 
 
 def _integrate(
     function: Callable, *arguments: Any, left: float = 0, width: float = 1, scale: Any = 0
 ) -> Any:
-    """The integral of function(s, *arguments) over 0 < s < 1, by adaptive Gauss quadrature."""
-    nodes, weights, gaps = _gauss()
-    shape = nodes.size, np.broadcast(*arguments).size
-    spread = (np.tile(a, nodes.size) if a.size > 1 else a for a in arguments)
-    (values,) = function(np.repeat(left + width * nodes, shape[1]), *spread)
-    values = np.broadcast_to(values, shape[0] * shape[1]).reshape(shape)
-    result = width * (weights @ values)
-    scale = np.maximum(scale, width * (weights @ np.abs(values)))
-    rough = np.flatnonzero(width * np.abs(gaps @ values) > 2e-11 * scale + 1e-320)
-    if rough.size and width > 2**-11:
+    """The integral of function(s, *arguments) over 0 < s < 1, by adaptive Gauss-Kronrod rules."""
+    size, nodes = np.broadcast(*arguments).size, left + width * _NODES
+    values = np.empty((nodes.size, size))
+    if size < 1000:
+        spread = (np.concatenate([a] * nodes.size) if a.size > 1 else a for a in arguments)
+        values.ravel()[:] = function(nodes.repeat(size), *spread)[0]
+    else:
+        for row, s in zip(values, nodes, strict=True):
+            row[:] = function(s, *arguments)[0]
+    result = width * (_WEIGHTS @ values)
+    scale = np.maximum(scale, width * (_WEIGHTS @ np.abs(values)))
+    rough = np.flatnonzero(width * np.abs(_GAPS @ values) > 2e-10 * scale + 1e-320)
+    if rough.size and width > 2**-13:
         rest, scale = _take(arguments, rough), scale[rough]
         result[rough] = sum(
             _integrate(function, *rest, left=start, width=width / 2, scale=scale)
