@@ -126,7 +126,7 @@ class ConfidenceSet(Displayed):
         drop = published(self.drop)
         for margin in (1.0001, 1.003, 1.01):
             ball = margin * math.sqrt(2 * max(drop, 0))
-            if least_fall(evidence.local, ball) > drop * (1 + 1e-6):
+            if least_fall(evidence.local, ball) > drop * (1 + 1e-5):
                 return (ball,) * len(directions)
         reasons: list[Reason] = []
         for c, (_, point) in zip(directions, self._profile(directions), strict=True):

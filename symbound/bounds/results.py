@@ -44,8 +44,8 @@ class ConditionFailed(NotCertified):
         self.conditions = conditions
 
 
-def published(value: float, digits: int = 8) -> float:
+def published(value: float) -> float:
     """Round an upper bound up, with room for another machine's rounding when it is rechecked."""
     if not math.isfinite(value):
         return value
-    return float(Context(digits, ROUND_CEILING).plus(Decimal(value + 1e-7 * abs(value))))
+    return float(Context(6, ROUND_CEILING).plus(Decimal(value + 1e-5 * abs(value))))

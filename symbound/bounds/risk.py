@@ -197,7 +197,9 @@ def _sphere(local: Expansion, noise: Noise, alpha: float) -> _Route:
         "stiffness": bound.stiffness,
     }
     conditions = (
-        Condition("moments", "log E exp(t g'score) <= spread t^2/2, |g| = 1, t <= tilt", "proved"),
+        Condition(
+            "moments", "E exp(tilt g'score) <= exp(spread tilt^2/2), g on the sphere", "proved"
+        ),
         Condition("curvature", "-E L rises with slope >= stiffness s on every ray", "proved"),
     )
     return _Route("sphere", bound.critical_value, bound.radius, tuning, constants, conditions)

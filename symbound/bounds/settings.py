@@ -56,7 +56,9 @@ def checked_dispersion(family: Family, dispersion: Any) -> float:
             f"the {family.name} family has a dispersion, and an estimated one guarantees nothing; "
             "state the dispersion"
         )
-    if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < math.inf):
+    if dispersion is not None and not (
+        isinstance(dispersion, Real) and 0 < float(dispersion) < math.inf
+    ):
         raise InputError(f"the dispersion must be a positive number, not {dispersion!r}")
     return 1.0 if dispersion is None else float(dispersion)
 

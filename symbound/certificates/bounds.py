@@ -68,8 +68,8 @@ class SetClaim:
         _require(evidence.y.shape == evidence.rows.weights.shape, "a response for each row")
         _follows(set_drop(evidence.local, self.alpha, evidence.tuning), self.drop, "drop")
         statement = (
-            f"With probability at least 1 - {self.alpha!r}, L(theta0) >= L(centre) - {self.drop!r}, "
-            f"where centre = {evidence.centre.tolist()}. "
+            f"With probability at least 1 - {self.alpha!r}, L(theta0) >= L(centre) - "
+            f"{self.drop!r}, where centre = {evidence.centre.tolist()}. "
         )
         if self.ends:
             axes = np.vstack([-np.eye(p), np.eye(p)])

@@ -43,8 +43,8 @@ def from_plain(kind: Any, plain: Any) -> Any:
             return None
         if option is float and (type(plain) in (int, float) or plain in list(_INFINITIES)):
             return _number(plain)
-        if option in (str, Range, sp.Expr) and isinstance(plain, str):
-            return {str: str, Range: Range.parse, sp.Expr: parse_expression}[option](plain)
+        if option in (Range, sp.Expr) and isinstance(plain, str):
+            return Range.parse(plain) if option is Range else parse_expression(plain)
         if origin is tuple and isinstance(plain, list):
             return tuple(from_plain(get_args(option)[0], item) for item in plain)
         if origin is np.ndarray and isinstance(plain, list):

@@ -6,6 +6,7 @@ whose rounding error is bounded beforehand, enter a claim.
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def whitening(X: Floats, weights: Floats) -> Floats | None:
     """
     if len(X) < X.shape[1] or not np.isfinite(weights).all():
         return None
-    triangle = X[:0]
+    triangle: Any = X[:0]
     for start in range(0, len(X), _BLOCK):
         rows = slice(start, start + _BLOCK)
         block = X[rows] * np.sqrt(np.maximum(weights[rows], 0))[:, None]
@@ -113,7 +114,7 @@ class Frame:
         quadratic = self.smallest(height - 2 * fall * share)
         quartic = -least_eigenvalue(-gram(lifted, fall)) * (1 - 1 / p)
         constant = fall @ (share * self.reach) ** 2
-        # Every term above is at most (|height| + 2·fall)·reach², and `_slack` is the error in reach².
+        # Each term above is at most (|height| + 2·fall)·reach², and `_slack` is the error in Z.
         error = 64 * ((np.abs(height) + fall) @ (self._slack + sum_error(p * p) * self.reach**2))
         refined = quadratic + constant - quartic - error
         return max(plain, float(refined)) if math.isfinite(refined) else plain

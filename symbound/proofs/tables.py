@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 import sympy as sp
@@ -56,7 +57,7 @@ class Tabulated:
         slope = term / self.symbol
         if slope.has(self.symbol):
             return None
-        slope, rest = (Span(*map(np.float64, enclose(part, {}).floats())) for part in (slope, rest))
+        slope, rest = (Span(*map(np.array, enclose(part, {}).floats())) for part in (slope, rest))
         return slope, rest
 
     def _inside(self, x: Span) -> np.ndarray:
@@ -76,7 +77,7 @@ class Tabulated:
         return _table(self, int(first), int(last))
 
     def over(self, x: Span) -> Span:
-        """Enclose the range of the function on each interval, to a few parts in a thousand."""
+        """Enclose the range of the function on each interval, to about one part in a thousand."""
         if self._line is None:
             table = self._table(x)
             return table.between(*table.cells(x))
@@ -135,7 +136,7 @@ def _from_centre(marks: Span, close: np.ndarray) -> Span:
 
 
 def _top_means(stairs: Floats, near: Floats, far: Floats, weight: Weight) -> Floats:
-    """Bound from above the mean of a staircase over [0, h], for h from `near` to `far` in each step.
+    """Bound from above the mean of a staircase over [0, h], for h from `near` to `far` on a step.
 
     With steps Uⱼ that start at xⱼ, the mean is U₀ + Σ (Uⱼ − Uⱼ₋₁)·(the mass above xⱼ/h). That mass
     grows with h, so a rise counts at the far end of the step, and a fall at the near end.
@@ -178,25 +179,26 @@ def _cuts(domain: Range) -> Floats:
     for end, inward in ((low, 1), (high, -1)):
         if np.isfinite(end):
             cuts.append(end + inward * (abs(end) / octaves[:40] if end else 1 / octaves))
-    edges = np.unique(np.concatenate(cuts))
+    edges: Floats = np.unique(np.concatenate(cuts))
     return edges[(edges > low) & (edges < high)]
 
 
 @dataclass(frozen=True)
 class _Models:
-    """On each cell f is within `error` of a polynomial in x − edge, of slope at most `steep`."""
+    """On each cell f is within `error` of a polynomial P in x − edge; |P′| ≤ steep, |P″| ≤ bent."""
 
     edges: Floats
     coefficients: Floats
     error: Floats
     steep: Floats
+    bent: Floats
 
-    def near(self, cell: np.ndarray, x: Floats, distance: Floats) -> Span:
-        """Enclose f on the part of each cell that is within `distance` of its point x."""
+    def near(self, cell: np.ndarray, x: Floats, allowance: Floats) -> Span:
+        """Each cell's polynomial at its point x, widened by the error and an allowance."""
         offset, value = x - self.edges[cell], np.zeros(x.shape)
         for column in self.coefficients.T[::-1]:
             value = value * offset + column[cell]
-        span = Span.around(value, self.error[cell] + self.steep[cell] * distance)
+        span = Span.around(value, self.error[cell] + allowance)
         return span.unless(~np.isfinite(span.size))
 
 
@@ -220,8 +222,9 @@ def _block(function: Tabulated, index: int) -> _Models:
             continue
         # Horner's rule and the subtraction x − edge round 3·order times; 1.01 covers these lines.
         error = 1.01 * remainder + sum_error(3 * _ORDER) * size + TINY
-        steep = 1.01 * (terms.size[1:] * np.arange(1, _ORDER + 1)) @ powers[:-1]
-        done.append((left, terms.middle, error, steep))
+        slopes = 1.01 * terms.size[1:] * np.arange(1, _ORDER + 1)
+        bent = (slopes[1:] * np.arange(1, _ORDER)) @ powers[:-2]
+        done.append((left, terms.middle, error, slopes @ powers[:-1], bent))
     done.sort(key=lambda cell: cell[0])
     return _Models(*(np.array(column) for column in zip(*done, strict=True)))
 
@@ -251,16 +254,18 @@ def _model(function: Tabulated, left: float, right: float, powers: Floats) -> Sp
 class _Table:
     """Bounds on fine cells, with the extremes of every run of 2ᵏ cells for range queries."""
 
-    def __init__(self, blocks: list[_Models], end: float) -> None:
+    def __init__(self, blocks: list[_Models], cuts: Floats) -> None:
         fields = zip(*(vars(block).values() for block in blocks), strict=True)
         self.models = _Models(*(np.concatenate(field) for field in fields))
-        self.coarse = np.append(self.models.edges, end)
-        counts = np.concatenate([[max(256, 1024 // len(b.edges))] * len(b.edges) for b in blocks])
-        cell = np.repeat(np.arange(len(counts)), counts)
-        fractions = np.concatenate([np.arange(count) / count for count in counts])
-        self.edges = np.append(self.coarse[cell] + np.diff(self.coarse)[cell] * fractions, end)
-        fine = Span(self.edges[:-1], self.edges[1:])
-        bounds = self.models.near(cell, fine.middle, fine.radius)
+        self.coarse = np.append(self.models.edges, cuts[-1])
+        # The grid does not follow the models, so that another Arb or SymPy gives the same figures.
+        grids = [np.linspace(a, b, 1025 if b - a <= 4 else 4097) for a, b in pairwise(cuts)]
+        self.edges = np.unique(np.concatenate([self.coarse, *grids]))
+        left, right = self.edges[:-1], self.edges[1:]
+        cell = np.searchsorted(self.coarse, left, side="right") - 1
+        # A polynomial is within |P″|·width²/8 of its chord.
+        bulge = self.models.bent[cell] * (right - left) ** 2 / 8
+        bounds = self.models.near(cell, left, bulge).hull(self.models.near(cell, right, bulge))
         # An unknown cell at each end answers whatever lies outside the table.
         runs = [np.pad([bounds.lower, -bounds.upper], ((0, 0), (1, 1)), constant_values=-np.inf)]
         for level in range((len(cell) + 2).bit_length() - 1):
@@ -289,14 +294,15 @@ class _Table:
         )
         top = len(self.coarse) - 2
         unknown = (first < 0) | (last > top) | (last - first > 1) | np.isnan(x.lower)
-        width = 2 * x.radius
-        value = self.models.near(first.clip(0, top), x.lower, width)
+        first, last = first.clip(0, top), last.clip(0, top)
+        drift = 2 * x.radius * np.maximum(self.models.steep[first], self.models.steep[last])
+        value = self.models.near(first, x.lower, drift)
         if (first != last).any():
-            value = value.hull(self.models.near(last.clip(0, top), x.upper, width))
+            value = value.hull(self.models.near(last, x.upper, drift))
         return value.unless(unknown)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=24)
 def _table(function: Tabulated, first: int, last: int) -> _Table:
     blocks = [_block(function, index) for index in range(first, last + 1)]
-    return _Table(blocks, _cuts(function.domain)[last + 1])
+    return _Table(blocks, _cuts(function.domain)[first : last + 2])

@@ -59,7 +59,7 @@ class _Sketch:
         """The least critical value, infinite if the ball is too small, and its tuning."""
         share = (0.01, 0.999) if mu is None else (mu * self.noise / self.stiffness,) * 2
         s = (1e-6, 0.99) if self.ball else (_REGION_S, _REGION_S)
-        fraction = (-8.0, -1e-6) if self.chaining else (0.0, 0.0)
+        fraction = (-8.0, -1e-4) if self.chaining else (0.0, 0.0)
         bounds = np.array([share, np.log(self.tilts[[0, -1]]), (0.02, 0.999), s, fraction])
         at = cache(lambda *x: self.evaluate(np.clip(x, *bounds.T)))
         found = minimize(

@@ -13,7 +13,7 @@ def first_above(
 
     `bound` grows no faster than radius**power, and is not positive where nothing is known.
     """
-    target *= 1 + 1e-6  # so that another machine's rounding reaches the same verdict
+    target *= 1 + 1e-4  # so that another machine's rounding reaches the same verdict
     low, low_value, high, found = 0.0, 0.0, math.inf, None
     radius, growth = start, float(power)
     for _ in range(_TRIES):

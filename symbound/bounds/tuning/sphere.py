@@ -68,7 +68,7 @@ def _score(p: int, alpha: float, tilt: float, spread: float) -> float:
         return 1e12
     with precision(128):
         root = brentq(lambda x: float(log_sphere_mean(p, arb(x))) - level, 0, 4 * (level + p))
-    return root / tilt * (1 + 1e-7)
+    return root / tilt * (1 + 1e-5)
 
 
 @lru_cache(maxsize=64)

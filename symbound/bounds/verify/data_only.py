@@ -102,7 +102,7 @@ def mixture_drop(local: Expansion, alpha: float) -> Callable[[float], float]:
                 for height, variance in zip(heights, variances, strict=True)
             )
             entropy = log_volume + p * arb(radius).log()
-            total = loss * moment / 2 - entropy - density.log() - log_level
+            total = loss * moment / 2 - entropy - arb(density).log() - log_level
             return round_up(total) if total.is_finite() else math.inf
 
     return drop

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import sympy as sp
+from flint import arb
 
 from symbound.bounds.verify.expansion import Expansion, scaled
 from symbound.bounds.verify.setting import BoundedTruth, Cumulant, FamilyTruth, Setting
 from symbound.errors import NotCertified
+from symbound.proofs.intervals import round_up
 from symbound.proofs.matrices import Frame
 from symbound.proofs.spans import Floats, Span
 from symbound.proofs.tables import Tabulated, Weight
+from symbound.proofs.taylor import precision
 from symbound.symbolic.parser import symbol
 from symbound.symbolic.ranges import Range
 
@@ -56,13 +60,13 @@ def expand(setting: Setting, basis: Floats) -> tuple[Expansion, Noise]:
 
 def stated_noise(setting: Setting) -> tuple[Noise, Span]:
     """The noise and the means of a stated truth."""
-    truth, precision = setting.truth, setting.rows.precision
+    truth, weights = setting.truth, setting.rows.precision
     assert truth is not None
     means = Span.of(truth.means)
     if isinstance(truth, FamilyTruth):
         natural = Tabulated(truth.natural, _M, truth.mean_range).at(means)
         rate = Span.of(truth.dispersion) / setting.rows.dispersion
-        noise = Noise(truth.cumulant, natural, precision * rate, rate)
+        noise = Noise(truth.cumulant, natural, weights * rate, rate)
         return noise, truth.cumulant.mean.at(natural)
     if isinstance(truth, BoundedTruth):
         # exp is below its chord, so the worst response takes only the two end values. A response
@@ -71,9 +75,9 @@ def stated_noise(setting: Setting) -> tuple[Noise, Span]:
         chance = (means - truth.low) / width
         constant = (truth.means == truth.low) | (truth.means == truth.high)
         chance = Span(*(np.where(constant, 1e-6, end) for end in (chance.lower, chance.upper)))
-        rate = precision * width
+        rate = weights * width
         return Noise(_BERNOULLI, _LOGIT.at(chance), rate.square(), rate), means
-    rate = precision * truth.scale
+    rate = weights * truth.scale
     return Noise(_GAUSSIAN, Span.of(np.zeros(len(truth.means))), rate.square(), rate), means
 
 
@@ -83,8 +87,28 @@ def spread(local: Expansion, noise: Noise, tilt: float, steps: Span | None = Non
     It holds at θ₀, or at every θ within `steps`. The rows are independent, so the logarithm is
     Σ Λᵢ(t·g′·aᵢᵀγ), and each term is at most its `variance` times half its argument squared.
     """
+    return -local.frame.smallest_by_angle(-_moment_weights(local, noise, tilt, steps))
+
+
+def mean_spread(local: Expansion, noise: Noise, tilt: float) -> float:
+    """A ν with E exp(tilt·γᵀξ) ≤ exp(ν·tilt²/2) on average over γ and −γ, for every unit γ.
+
+    Skewness raises one of the two logarithms and lowers the other. If each is at most A and their
+    mean is at most B, the mean of their exponentials is at most (e^A + e^(2B − A))/2.
+    """
+    weights = _moment_weights(local, noise, tilt, None)
+    worst = -local.frame.smallest_by_angle(-weights)
+    if weights.shape[1] == 1 or not (tilt > 0 and math.isfinite(worst)):
+        return worst
+    left, right = np.hsplit(weights, 2)
+    even = -local.frame.smallest_by_angle(-np.tile(((Span.of(left) + right) / 2).upper, 2))
+    with precision(128):
+        square = arb(tilt) ** 2
+        relief = ((1 + ((arb(min(even, worst)) - worst) * square).exp()) / 2).log()
+        return round_up(worst + 2 * relief / square)
+
+
+def _moment_weights(local: Expansion, noise: Noise, tilt: float, steps: Span | None) -> Floats:
     slope = local.slope if steps is None else local.likelihood.slope.over(local.eta + steps)
-    weights = (
-        noise.variance(local, local.divide(local.ball(tilt) * slope)) * slope.square()[:, None]
-    )
-    return -local.frame.smallest_by_angle(-weights.upper)
+    variance = noise.variance(local, local.divide(local.ball(tilt) * slope))
+    return (variance * slope.square()[:, None]).upper

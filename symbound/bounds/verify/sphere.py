@@ -10,7 +10,7 @@ from fractions import Fraction
 from flint import arb
 
 from symbound.bounds.verify.expansion import Expansion
-from symbound.bounds.verify.noise import Noise, spread
+from symbound.bounds.verify.noise import Noise, mean_spread
 from symbound.errors import NotCertified
 from symbound.proofs.tables import Weight
 from symbound.proofs.taylor import precision
@@ -29,7 +29,8 @@ class SphereTuning:
 class Geometry:
     """L(θ) − L(θ₀) = (ξ + e)ᵀy − K(y) in ℝᵖ, with K convex and |e| ≤ residual.
 
-    log E exp(t·γᵀξ) ≤ spread(t)·t²/2 for unit γ, and K′(s) ≥ stiffness(S)·s on rays, for s ≤ S.
+    The mean of E exp(t·γᵀξ) over unit γ is at most exp(spread(t)·t²/2), and along every ray
+    K′(s) ≥ stiffness(S)·s for s ≤ S.
     """
 
     p: int
@@ -53,7 +54,7 @@ def geometry_at(local: Expansion, noise: Noise) -> Geometry:
         raise NotCertified("the sphere bound needs the canonical link; use method='chaining'")
     return Geometry(
         len(local.centre),
-        lambda tilt: spread(local, noise, tilt),
+        lambda tilt: mean_spread(local, noise, tilt),
         lambda radius: local.stiffness(radius, Weight.FLAT),
         local.gradient_norm,
     )
