@@ -1,11 +1,14 @@
 """Fitting time beside statsmodels, glum and scikit-learn, as a Markdown table.
 
-    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many]
+    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many] [--correlated]
+
+The columns of X are independent and standard normal, which is the best case for the peers' L-BFGS
+solvers. With --correlated, neighbours have correlation 0.8, and means and scales differ.
 
 Every time includes the checks on the input. Each peer runs every solver that it has for the model,
 at the loosest tolerance that brings the coefficients within 1e-8, with one thread and with all;
-its best time counts. On the large cases, a solver that is over three times slower than the best
-peer on a tenth of the rows is not run on them all. The floor is one pass over X and one X'X.
+its best time counts. On the large cases, a solver that is over twice as slow as the best peer on a
+twentieth of the rows is not run on them all. The floor is one pass over X and one X'X.
 """
 
 import os
@@ -145,10 +148,19 @@ def exact(model, X, y):
 def ranked(candidates, X, y, target, first):
     """(seconds, name, tolerance) of the peers that reach the target, fastest first."""
     found = []
-    for name, fit in candidates.items():
+    for name, fit in reversed(candidates.items()):
         for tol in (tol for tol in TOLERANCES if tol <= first.get(name, 1)):
-            if np.abs(fit(X, y, tol) - target).max() <= 1e-8:
-                found.append((with_best_threads(partial(fit, X, y, tol), 0.03)[0], name, tol))
+            run = partial(fit, X, y, tol)
+            took, coef = seconds(run, 1e-9)
+            if found and took > max(0.1, 4 * min(found)[0]):
+                break
+            if np.abs(coef - target).max() <= 1e-8:
+                if took < 2:
+                    took = min(took, with_best_threads(run)[0])
+                else:
+                    with THREADS.limit(limits=1):
+                        took = min(took, seconds(run)[0])
+                found.append((took, name, tol))
                 break
     return sorted(found)
 
@@ -156,17 +168,23 @@ def ranked(candidates, X, y, target, first):
 def fastest_peer(model, candidates, X, y, target):
     if X.size <= 10**6:
         return ranked(candidates, X, y, target, {})[0]
-    few = slice(len(y) // 10)
+    few = slice(len(y) // 20)
     trial = ranked(candidates, X[few], y[few], exact(model, X[few], y[few])[0], {})
-    first = {name: tol for took, name, tol in trial if took <= 3 * trial[0][0]}
-    return ranked({name: candidates[name] for name in first}, X, y, target, first)[0]
+    first = {name: tol for took, name, tol in trial if took <= 2 * trial[0][0]}
+    found = ranked({name: candidates[name] for name in first}, X, y, target, first)
+    return (found or ranked(candidates, X, y, target, {}))[0]
 
 
 def design(n, p, rng):
     X = rng.normal(size=(n, p))
     X[:, 0] = 1
     slopes = rng.normal(size=p - 1)
-    return X, X @ np.r_[0.3, 0.6 * slopes / np.linalg.norm(slopes)]
+    eta = X @ np.r_[0.3, 0.6 * slopes / np.linalg.norm(slopes)]
+    if "--correlated" in sys.argv:
+        for j in range(2, p):
+            X[:, j] = 0.8 * X[:, j - 1] + 0.6 * X[:, j]
+        X[:, 1:] = X[:, 1:] * rng.uniform(0.5, 3, p - 1) + rng.uniform(0, 2, p - 1)
+    return X, eta
 
 
 def row(case, name, ours, error, peer, took, floor="", memory=""):
@@ -209,7 +227,7 @@ def main():
     )
     print("|---|---|--:|--:|---|--:|--:|--:|--:|")
     every = models()
-    for case in sys.argv[1:] or [*CASES, "many"]:
+    for case in [word for word in sys.argv[1:] if word != "--correlated"] or [*CASES, "many"]:
         for name, parts in every.items():
             many(name, *parts) if case == "many" else single(*CASES[case], name, *parts)
 

@@ -197,8 +197,8 @@ def design_from_formula(
     )
     y = frames.as_response(y, left, responses.takes_trials, declared)
     X, names = check_matrix(X, [restore(name, columns) for name in spec.column_names], locate)
-    given_rows = (extras.get(what) for what in ("trials", "weights", "offset"))
-    rows = check_rows(responses, (len(table),), y, *given_rows, locate=locate)
+    trials, weights, shift = map(extras.get, ("trials", "weights", "offset"))
+    rows = check_rows(responses, (len(table),), y, trials, weights, shift, locate)
     encoding = Encoding(formula, columns, terms, spec, offsets, levels, labels, offset)
     return Design(X, *rows, names, len(frame) - len(table), encoding)
 

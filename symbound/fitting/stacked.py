@@ -1,29 +1,31 @@
 """Newton's method on a stack of small problems, for those that turn out to be easy."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbound.fitting.solver.basis import WELL_CONDITIONED, conditioned
+from symbound.fitting.solver.basis import WELL_CONDITIONED, conditioned, whitening
 from symbound.fitting.solver.inputs import is_constant
 from symbound.fitting.solver.likelihood import Likelihood
-from symbound.fitting.solver.newton import FIRM, NEWTON_TOLERANCE, climb
+from symbound.fitting.solver.newton import FIRM, NEWTON_TOLERANCE
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.starts import (
     SHRINKAGES,
     NoValidStart,
     central_mean,
-    first_point,
+    first_ascent,
     guess_eta,
-    scoring_start,
+    has_few_rows,
+    random_starts,
 )
 
 _BLOCK_ENTRIES = 16_384  # responses that the kernels take at once
 _GROUP_ENTRIES = 400_000  # responses whose Newton steps are solved together
 _ITERATIONS = 25
+_POOLED = 500  # replicates whose mean gives the common start
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,27 +66,22 @@ class _Ascent:
         self.stack, self.likelihood = stack, stack.likelihood
         self.weights = None if is_constant(stack.weights, 1.0) else stack.weights
         self.offset = None if is_constant(stack.offset, 0.0) else stack.offset
-        self.n = stack.Y.shape[1]
         self.X, self.basis, self.pooled = stack.X, None, None
+        self.n, self.p = stack.X.shape[-2:]
+        self.centre = central_mean(self.likelihood, stack.Y[:_POOLED])
         if stack.X.ndim == 2:
-            some = slice(500)
-            weights = stack.weights[some].mean(axis=0)
-            means = Problem(self.likelihood, stack.X, stack.Y[some].mean(axis=0), weights)
-            problem, self.basis, self.metric = conditioned(means)
-            self.X = problem.plain().X
-            self.products = (self.X[:, :, None] * self.X[:, None, :]).reshape(self.n, -1)
-            if problem.p and not (self.offset is not None and self.offset.strides[0]):
-                self.pooled = self._pool(
-                    Problem(self.likelihood, self.X, means.y, weights, stack.offset[0])
-                )
-        self.p = self.X.shape[-1]
-        self.centre = central_mean(self.likelihood, stack.Y[:500])
+            y, weights = stack.Y[:_POOLED].mean(axis=0), stack.weights[:_POOLED].mean(axis=0)
+            means = Problem(self.likelihood, stack.X, y, weights, stack.offset[0])
+            means, self.basis, self.metric = conditioned(means)
+            self.X, self.p = means.plain().X, means.p
+            self.products = (self.X[:, :, None] * self.X[:, None, :]).reshape(self.n, self.p**2)
+            if self.p and self.likelihood.predictor and not stack.offset.strides[0]:
+                self.pooled = self._pool(means)
 
-    def _pool(self, problem: Problem) -> np.ndarray | None:
+    def _pool(self, means: Problem) -> np.ndarray | None:
         """The fit of the mean response, near which replicates of one experiment lie."""
-        theta, scales = scoring_start(problem, self.metric, SHRINKAGES[0])
         try:
-            stop = climb(problem, scales, first_point(problem, scales, theta), 1e-4, 12)
+            stop, _ = first_ascent(means, self.metric, None, tolerance=1e-4, limit=12)
         except NoValidStart:
             return None
         return stop.theta if stop.converged else None
@@ -111,43 +108,52 @@ class _Ascent:
     def _weighted(self, index: Any, *arrays: np.ndarray) -> Any:
         return arrays if self.weights is None else [a * self.weights[index] for a in arrays]
 
-    def evaluate(self, chosen: np.ndarray, theta: np.ndarray) -> _Sums:
+    def evaluate(self, chosen: np.ndarray, theta: np.ndarray, absolute: bool = False) -> _Sums:
+        """With `absolute`, the Hessian is that of the rows' absolute curvatures."""
         ones = np.ones(self.n)
 
         def part(index: Any, local: slice) -> tuple:
             terms = self.likelihood.terms(self.stack.Y[index], self._eta(index, theta[local]))
             values, scores, curvatures = self._weighted(index, *terms)
+            curvatures = np.abs(curvatures) if absolute else curvatures
             scale = np.vecdot(scores, scores) / np.abs(curvatures @ ones)
             return values @ ones, *self._moments(index, scores, curvatures), scale
 
         return _Sums(*self._blocks(chosen, part))
 
-    def scoring(self, chosen: np.ndarray, shrink: float | None) -> tuple[np.ndarray, np.ndarray]:
-        """A scoring step from guessed eta, or else from the pooled fit; and the information."""
-        likelihood = self.likelihood
-        if shrink is None:
-            # The score is linear in y, so one evaluation serves every replicate.
-            eta = self._eta(slice(1), self.pooled[None])[0]
-            means, information = likelihood.mean(eta), likelihood.information(eta)
-            rates = (
-                likelihood.slope(means + 1, eta)[1] - likelihood.slope(means, eta)[1]
-            ) / information
+    def _scoring(self, chosen: np.ndarray, guess: Callable[[Any], tuple]) -> tuple:
+        """Weighted least squares on the information and working response that `guess` gives.
+
+        Returns the coefficients and the total information.
+        """
 
         def part(index: Any, _: slice) -> tuple:
-            y = self.stack.Y[index]
-            if shrink is None:
-                weights, working = np.broadcast_to(information, y.shape), (y - means) * rates
-            else:
-                guess = guess_eta(likelihood, y, self.centre, shrink)
-                weights = likelihood.information(guess)
-                working = guess + likelihood.slope(y, guess)[1] / weights
-                working = working if self.offset is None else working - self.offset[index]
-            (weights,) = self._weighted(index, weights)
+            information, working = guess(index)
+            (weights,) = self._weighted(index, np.broadcast_to(information, working.shape))
             return *self._moments(index, weights * working, weights), weights.sum(axis=1)
 
         moments, products, total = self._blocks(chosen, part)
-        theta = _solve(products, moments[..., None])[..., 0]
-        return theta + self.pooled if shrink is None else theta, total
+        return _solve(products, moments[..., None])[..., 0], total
+
+    def guessed_start(self, chosen: np.ndarray, shrink: float, mask: Any = 1.0) -> tuple:
+        def guess(index: Any) -> tuple:
+            y = self.stack.Y[index]
+            eta = guess_eta(self.likelihood, y, self.centre, shrink)
+            information = self.likelihood.information(eta)
+            working = eta + self.likelihood.score(y, eta) / information
+            return mask * information, working - self.stack.offset[index]
+
+        return self._scoring(chosen, guess)
+
+    def pooled_start(self, chosen: np.ndarray, pooled: np.ndarray) -> tuple:
+        """The score is linear in y, so one evaluation at the pooled fit serves every replicate."""
+        eta = self._eta(slice(1), pooled[None])[0]
+        means, information = self.likelihood.mean(eta), self.likelihood.information(eta)
+        rates = self.likelihood.mean_range[2] / np.sqrt(information * self.likelihood.variance(eta))
+        steps, total = self._scoring(
+            chosen, lambda index: (information, (self.stack.Y[index] - means) * rates)
+        )
+        return pooled + steps, total
 
     def ascend(self, chosen: np.ndarray, theta: np.ndarray, information: np.ndarray) -> tuple:
         """The maximisers and maxima of the easy replicates, with NaN for the others."""
@@ -196,18 +202,54 @@ class _Ascent:
             easy &= room.min(axis=1) > 1e-5 * room.max(axis=1)
         return easy
 
+    def _other_starts(self, chosen: np.ndarray, theta: np.ndarray) -> Iterator[np.ndarray]:
+        """The solver's starts for a likelihood that may have several maxima."""
+        for shrink in SHRINKAGES:
+            yield self.guessed_start(chosen, shrink)[0]
+        if has_few_rows(self.n, self.p):
+            y = self.stack.Y[chosen]
+            reach = guess_eta(self.likelihood, y, self.centre, SHRINKAGES[0])
+            reach = reach + self.likelihood.score(y, reach) / self.likelihood.information(reach)
+            reach = np.sqrt(np.mean(reach**2, axis=1, keepdims=True))
+            for rows, jump in random_starts(self.n, self.p):
+                yield self.guessed_start(chosen, SHRINKAGES[0], np.isin(range(self.n), rows))[0]
+                yield theta + reach * (whitening(self.metric) @ jump)
+
+    def _strays(self, chosen: np.ndarray, theta: np.ndarray, best: _Sums, start: np.ndarray) -> Any:
+        """Which ascents from the start rise past the maximum at theta without coming home to it."""
+        strays = np.zeros(len(chosen), bool)
+        active = np.flatnonzero(np.isfinite(start + theta).all(axis=1))
+        point, step = start[active], (start - theta)[active]
+        value = np.full(len(active), -np.inf)
+        for _ in range(_ITERATIONS):
+            if not len(active):
+                break
+            sums = self.evaluate(chosen[active], point, absolute=True)
+            ahead = _solve(sums.hessian, sums.gradient[..., None])[..., 0]
+            gap, scale = point - theta[active], best.scale[active]
+            home = np.einsum("ki,kij,kj->k", gap, best.hessian[active], gap) < 0.1 * scale
+            good = (sums.value > value) & np.isfinite(ahead).all(axis=1)
+            higher = ~home & (sums.value > best.value[active])
+            strays[active[higher]] = True
+            step = np.where(good[:, None], ahead, step / 2)
+            point = np.where(good[:, None], point + step, point - step)
+            going = ~(home | higher)
+            value = np.where(good, sums.value, value)
+            active, point, step, value = active[going], point[going], step[going], value[going]
+        return strays
+
     def run(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where L may have several maxima, a replicate is easy only if all starts agree."""
+        """Where L may have several maxima, a replicate is easy only if no start leads higher."""
         with np.errstate(all="ignore"):
-            first = SHRINKAGES[0] if self.pooled is None else None
-            theta, information = self.scoring(chosen, first)
-            start = self.stack.start
-            if start is not None and start.ndim == 2 and self.basis is None:
-                theta = start[chosen]
+            if self.pooled is None:
+                theta, information = self.guessed_start(chosen, SHRINKAGES[0])
+            else:
+                theta, information = self.pooled_start(chosen, self.pooled)
             theta, values = self.ascend(chosen, theta, information)
-            for shrink in () if self.likelihood.looks_concave else SHRINKAGES:
-                others = self.ascend(chosen, *self.scoring(chosen, shrink))[1]
-                values[np.abs(others - values) > 1e-9 * (1 + np.abs(values))] = math.nan
+            if not self.likelihood.looks_concave:
+                best = self.evaluate(chosen, theta)
+                for start in self._other_starts(chosen, theta):
+                    values[self._strays(chosen, theta, best, start)] = math.nan
         if self.basis is not None:
             theta = np.where(self.basis.aliased, np.nan, theta @ self.basis.columns.T)
         return theta, values
@@ -217,7 +259,7 @@ def easy_fits(stack: Stack, coef: np.ndarray, values: np.ndarray, map_: Callable
     """Fill in the coefficients and maxima of the easy replicates, and NaN maxima for the rest."""
     with np.errstate(all="ignore"):
         ascent = _Ascent(stack)
-    if ascent.p == 0:
+    if ascent.p == 0 or (stack.X.ndim == 3 and not stack.likelihood.looks_concave):
         return
     size = max(1, _GROUP_ENTRIES // max(ascent.n, 4 * ascent.p**2))
     groups = np.array_split(np.arange(len(values)), 2 * math.ceil(len(values) / size / 2))

@@ -33,17 +33,13 @@ def assert_as_alone(model, fits, X, Y, **rows):
         ("binomial", "cauchit", [-3, 6], {"converged", "separated"}),
         ("poisson", "identity", [0.5, 3], {"converged", "boundary"}),
         ("gamma", "inverse", [0.2, 2], {"converged"}),
+        ("gamma", "identity", [1, 5], {"converged"}),
         ("gaussian", "log", [1, 1], {"converged"}),
     ],
 )
 def test_replicates_match_single_fits(family, link, theta, statuses, rng):
     model, X = sb.Model(family, link), np.column_stack([np.ones(10), np.linspace(0, 1, 10)])
-    Y = np.array(
-        [
-            model.family.sample(rng, model.mean(X @ theta), np.ones(10))
-            for _ in range(12 if link == "cauchit" else 30)
-        ]
-    )
+    Y = np.array([model.family.sample(rng, model.mean(X @ theta), np.ones(10)) for _ in range(16)])
     fits = model.fit_many(X, Y)
     assert set(fits.status) == statuses
     assert_as_alone(model, fits, X, Y)

@@ -44,14 +44,18 @@ def triangle(problem: Problem, weigh: Callable[[Problem], np.ndarray] | None = N
     return _householder(problem, weigh)
 
 
+def _qr(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def _householder(problem: Problem, weigh: Any, columns: Any = None) -> np.ndarray:
     def part(block: Problem) -> tuple:
         X = as_dense(block.X if columns is None else block.X @ columns)
         X = X if weigh is None else X * np.sqrt(weigh(block))[:, None]
-        return (np.linalg.qr(X, mode="r"),)
+        return (_qr(X),)
 
     def merge(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.linalg.qr(np.vstack([first, second]), mode="r")
+        return _qr(np.vstack([first, second]))
 
     return problem.total(part, merge, width=problem.p if columns is None else columns.shape[1])[0]
 
@@ -81,7 +85,7 @@ def _split_triangle(problem: Problem, weigh: Any) -> np.ndarray | None:
         R[:rank, rest] = -root @ residuals[apart]
         left = _householder(problem, weigh, residuals)
         R[rank : rank + len(left), rest] = left
-    return np.linalg.qr(R, mode="r")
+    return _qr(R)
 
 
 def orthonormalise(R: np.ndarray, tolerance: float = _ALIASED) -> Basis:
@@ -138,3 +142,15 @@ def coordinates(problem: Problem, metric: np.ndarray, moves: np.ndarray) -> np.n
     """The coefficients whose product with the design is nearest to `moves`."""
     (moments,) = problem._replace(y=moves).total(lambda block: (block.y @ block.X,))
     return np.linalg.solve(metric, moments / problem.n)
+
+
+def whitening(metric: np.ndarray) -> np.ndarray:
+    """A basis that is orthonormal in the metric."""
+    return np.linalg.inv(np.linalg.cholesky(metric)).mT
+
+
+def null_space(R: np.ndarray, metric: np.ndarray, size: float) -> np.ndarray:
+    """A basis, orthonormal in the metric, of the directions that R shrinks far below `size`."""
+    root = whitening(metric)
+    _, values, vectors = np.linalg.svd(_qr(R @ root))
+    return root @ vectors[np.count_nonzero(values > _ALIASED * size) :].T

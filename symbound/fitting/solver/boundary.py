@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from symbound.fitting.solver.basis import null_space
 from symbound.fitting.solver.likelihood import EPSILON
 from symbound.fitting.solver.problem import Point, Problem
 from symbound.fitting.solver.steps import Scales, modified_root, modified_step
@@ -84,9 +85,7 @@ def _along_faces(
 
     The pull of those rows distorts the modified Hessian, and would make convergence only linear.
     """
-    root = np.linalg.inv(np.linalg.cholesky(scales.metric)).T
-    _, values, vectors = np.linalg.svd(np.linalg.qr(normals @ root, mode="r"))
-    faces = root @ vectors[np.count_nonzero(values > 1e-11 * values[0]) :].T
+    faces = null_space(normals, scales.metric, 1.0)
     if not faces.size:
         return step
     within = problem.in_basis(faces)._replace(offset=problem.eta(point.theta))

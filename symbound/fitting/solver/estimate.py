@@ -121,7 +121,7 @@ def converged_solution(
         raise InputError("there are no responses to fit: give y, or a formula such as 'y ~ x'")
     problem = Problem.of(likelihood, design, workers)
     solution = maximise(problem, check_start(start, problem.p))
-    if solution.status == "separated":
+    if solution.status == "separated" and solution.escaped is not None:
         infinite = _named(design.names, solution.infinite)
         shown = ", ".join(infinite[:12]) + (
             f" and {len(infinite) - 12} more" * (len(infinite) > 12)

@@ -9,9 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from symbound.fitting.solver.basis import orthonormalise, triangle
+from symbound.fitting.solver.basis import null_space, orthonormalise, triangle, whitening
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.newton import Climb, value_noise
 from symbound.fitting.solver.problem import Problem
@@ -37,12 +36,9 @@ def free_sides(problem: Problem) -> np.ndarray:
 
 def unmoved_space(problem: Problem, fixed: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """A basis, orthonormal in the metric, of the directions that move none of the fixed rows."""
-    root = lapack.dtrtri(lapack.dpotrf(metric)[0])[0]
     if not fixed.any():
-        return root
-    R = triangle(problem.rows(fixed)) @ root
-    _, values, vectors = np.linalg.svd(R)
-    return root @ vectors[np.count_nonzero(values > 1e-11 * math.sqrt(problem.n)) :].T
+        return whitening(metric)
+    return null_space(triangle(problem.rows(fixed)), metric, math.sqrt(problem.n))
 
 
 class Cone:

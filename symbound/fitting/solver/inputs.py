@@ -92,7 +92,7 @@ def as_numbers(values: Any, what: str) -> np.ndarray:
     """A real array, not yet converted to float64 if it is numeric already."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         array = np.asarray(values)
         if array.dtype.kind in "OUS":
             array = array.astype(float)

@@ -39,7 +39,7 @@ def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64
         return X.T @ X
     if X.shape[1] <= 12 or not weights.min() >= 0:
         return (X.T * weights).dot(X)
-    scaled = X.astype(precision)
+    scaled: np.ndarray = X.astype(precision)
     scaled *= np.sqrt(weights).astype(precision)[:, None]
     return (scaled.T @ scaled).astype(float, copy=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from symbound.errors import InputError
-from symbound.fitting.solver.basis import coordinates
+from symbound.fitting.solver.basis import coordinates, whitening
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.likelihood import EPSILON, Likelihood
 from symbound.fitting.solver.newton import Climb, climb, is_firm, sampling_scale
@@ -17,7 +17,6 @@ from symbound.fitting.solver.problem import Point, Problem, gram
 from symbound.fitting.solver.steps import Scales
 
 SHRINKAGES = (0.4, 0.01, 1.0)  # the first is the usual one
-_RANDOM_STARTS = 12
 
 
 class NoValidStart(InputError):
@@ -167,27 +166,33 @@ def _interior(problem: Problem, scales: Scales, level: float) -> np.ndarray:
     return theta
 
 
+def has_few_rows(n: int, p: int) -> bool:
+    """Whether single rows weigh so much that a likelihood may well have several maxima."""
+    return n <= 40 * p
+
+
+def random_starts(n: int, p: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Small subsets of the rows to fit, and jumps in units of the reach of eta; always the same.
+
+    A subset leaves out the outliers that other starts are drawn to.
+    """
+    generator = np.random.default_rng(0)
+    for distance in np.geomspace(0.5, 5, 7) if p <= 20 else ():
+        rows = generator.permutation(n)[: generator.integers(p, 2 * p + 2)]
+        yield rows, distance * generator.normal(size=p)
+
+
 def _other_starts(
     problem: Problem, scales: Scales, shrinkages: tuple, stops: list[Climb]
 ) -> Iterator[np.ndarray]:
-    """More starts for a likelihood that may have several maxima; `stops` are those found so far.
-
-    Fits of small subsets leave out the outliers that other starts are drawn to. They are tried if
-    there are few rows for each coefficient, and once several maxima are known.
-    """
+    """More starts for a likelihood that may have several maxima; `stops` are those found so far."""
     for shrink in shrinkages:
         yield scoring_start(problem, scales.metric, shrink)[0]
-    p = problem.p
-    if p > 20 or (problem.n > 40 * p and len(stops) == 1):
-        return
-    generator = np.random.default_rng(0)
-    for size in generator.integers(p, 2 * p + 2, _RANDOM_STARTS):
-        subset = problem.rows(generator.permutation(problem.n)[:size])
-        yield scoring_start(subset, scales.metric, 0.1)[0]
-    if len(stops) > 1:
-        root = np.linalg.inv(np.linalg.cholesky(scales.metric))
-        for size in np.geomspace(0.3, 5, _RANDOM_STARTS):
-            yield stops[0].theta + size * scales.reach * generator.normal(size=p) @ root
+    if has_few_rows(problem.n, problem.p) or len(stops) > 1:
+        root = scales.reach * whitening(scales.metric)
+        for rows, jump in random_starts(problem.n, problem.p):
+            yield scoring_start(problem.rows(rows), scales.metric, SHRINKAGES[0])[0]
+            yield stops[0].theta + root @ jump
 
 
 def first_ascent(
