@@ -3,6 +3,7 @@
 Run: python benchmarks/commands.py [COMMAND ...]
 """
 
+import math
 import shlex
 import shutil
 import subprocess
@@ -43,7 +44,7 @@ def write_rows(folder: Path, n: int) -> None:
 
 
 def seconds(arguments: str, n: int, folder: Path) -> float:
-    series = " + ".join(f"t**{k}/factorial({k})" for k in range(min(n, 100)))
+    series = " + ".join(["1", *(f"t**{k}/{math.factorial(k)}" for k in range(1, min(n, 100)))])
     command = [sys.executable, "-m", "symbound", *shlex.split(arguments.format(n=n, series=series))]
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symbound.bounds.risk import METHODS
 from symbound.bounds.settings import weighted
 from symbound.bounds.simulation import simulate_design
 from symbound.errors import SymboundError
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from symbound.bounds.certification import Certification
     from symbound.bounds.simulation import Simulation
 
-_SIMULATED_RESPONSES = 20_000_000  # in all, which keeps a page of a large design quick
+_SIMULATED_RESPONSES = 10_000_000  # in all, which keeps a page of a large design quick
 _THIN = 0.9  # the squared correlation above which a set looks like a needle
 _WINDOW = 2.5  # radii of the largest set, at which an unbounded one is cut off
 
@@ -65,12 +64,13 @@ def _risk(result: Certification, seed: int, progress: Any) -> Iterator[Block]:
             region=result.region,
             alpha=result.alpha,
             progress=progress,
-            methods=METHODS if bound else (),
+            methods=(),
         )
     except SymboundError as reason:
         yield Paragraph(sentence(f"There is no plot of a simulated tail: {reason}"))
     else:
-        yield tail_picture(simulation)
+        bounds = tuple(dict.fromkeys(filter(None, (result.risk, result.paper))))
+        yield tail_picture(replace(simulation, bounds=bounds))
     if bound:
         curves = rate_curves(model, bound, weighted(design, truth.means) if truth else None)
         subject = "The rate function" if curves.mu else "The fall of the expected log-likelihood"
