@@ -21,6 +21,7 @@ from symbound.families.region import (
     value,
 )
 from symbound.symbolic.inverse import Inverse
+from symbound.symbolic.parser import parse_expression, to_text
 from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
@@ -91,6 +92,8 @@ class _Approach:
         found = self._combine(f, [self.limit(argument) for argument in f.args])
         if found is sp.nan and (f.is_Add or f.is_Mul):
             found = self._by_degrees(f)
+        if found.is_Add and found.is_number and abs(value(found, {})) < 1e-25:
+            return sp.S.Zero if value(found, {}).contains(0) else found  # the end is a zero of f
         return self.sign(f) * sp.oo if found is sp.zoo else found
 
     def _combine(self, f: sp.Expr, parts: list[sp.Expr]) -> sp.Expr:
@@ -111,6 +114,7 @@ class _Approach:
         if found in (*_INFINITE, sp.zoo):
             return sp.zoo
         unsettled = found.has(sp.AccumBounds, sp.I, sp.zoo, sp.nan, sp.sign, *_INFINITE)
+        unsettled = unsettled or not value(found, self.region.points[0]).is_finite()
         return sp.nan if unsettled or isinstance(f, sp.sign) else found
 
     def _by_degrees(self, f: sp.Expr) -> sp.Expr:
@@ -134,6 +138,9 @@ class _Approach:
         last = self.near(f, 40)[0]
         if abs(last) < 1e6 and last.rad() < 1e-20:
             yield sp.Rational(last.mid().str(30, radius=False)).limit_denominator(1000)
+        yield from _INFINITE
+        if not (f.has(Inverse) or self.region.parameters):
+            yield from self._by_series(f)
         if not f.has(Inverse):
             found = sp.nan
             signs = self.region.positive_symbols()
@@ -143,7 +150,18 @@ class _Approach:
                 found = found.xreplace({dummy: name for name, dummy in signs.items()})
             if not found.has(sp.nan, sp.Limit, sp.AccumBounds, sp.zoo, sp.I):
                 yield found
-        yield from _INFINITE
+
+    def _by_series(self, f: sp.Expr) -> Iterator[sp.Expr]:
+        """A finite limit from the prover's expansions."""
+        from symbound.proofs import algebra, asymptotics, claims, printing
+
+        with suppress(algebra.Stuck, *_GAVE_UP):
+            claim = claims.Claim(f"{to_text(f)} >= 0", ((self.x.name, str(self.extent)),))
+            total = claim.read(claims.Reader(next(iter(claim.faces()))))[0].f
+            (variable,) = total.variables
+            found = asymptotics.limit(total, variable, 1 if self.at_high else -1)
+            if found.growth == 0:
+                yield parse_expression(printing.show(found.value))
 
     def confirms(self, f: sp.Expr, guess: sp.Expr) -> bool:
         """Whether the values close to the end bear a limit out. SymPy's can be wrong."""

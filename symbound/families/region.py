@@ -168,6 +168,8 @@ def value(expr: sp.Expr, point: Point, bits: int = BITS) -> arb:
         name = type(node).__name__
         if name in ("besseli", "besselk"):
             return getattr(visit(node.args[1]), f"bessel_{name[-1]}")(visit(node.args[0]))
+        if name in ("binomial", "factorial"):
+            return visit(node.rewrite(sp.gamma))
         if name == "Abs":
             return abs(visit(node.args[0]))
         if len(node.args) == 1 and hasattr(arb, name := _ARB_NAMES.get(name, name)):

@@ -44,10 +44,10 @@ _UNDO: MappingProxyType[type, Callable[[sp.Expr], list[sp.Expr]]] = MappingProxy
                 (sp.sinh, sp.asinh),
                 (sp.tanh, sp.atanh),
                 (sp.erf, sp.erfinv),
-                (sp.erfc, sp.erfcinv),
             )
             for f, undo in (pair, pair[::-1])
         },
+        sp.erfc: lambda t: [sp.erfinv(1 - t)],
         sp.asin: lambda t: [sp.sin(t)],
         sp.acos: lambda t: [sp.cos(t)],
         sp.atan: lambda t: [sp.tan(t)],
@@ -74,7 +74,7 @@ def candidates(expr: sp.Expr, x: sp.Symbol, target: sp.Expr) -> list[sp.Expr]:
     elif expr.is_Pow and inner == expr.exp:
         targets = [sp.log(target) / sp.log(expr.base)]
     elif expr.is_Pow and target == 0:
-        targets = [target]
+        targets = [] if expr.exp.is_negative else [target]
     elif expr.is_Pow:
         targets = [target ** (1 / expr.exp)]
         if expr.exp.is_Integer and expr.exp != -1:
@@ -127,11 +127,14 @@ def _polynomial_roots(found: Factors, polynomial: Polynomial, x: sp.Symbol) -> l
             for n in sorted({degrees[k] for degrees, _ in polynomial})
         }
 
+    rooted = [k for k in used if _has_root(sp.Pow(*found.atoms[k]), x)]
     for k in used:
         (base, exponent), by_degree = found.atoms[k], coefficients(k)
         top = max(by_degree)
         c, b, a = (by_degree.get(n, sp.S.Zero) for n in (0, top / 2, top))
-        if len(used) > 1 and exponent == sp.S.Half and top == 1:  # square out a root
+        if len(used) > 1 and rooted == [k] and exponent == sp.S.Half and top == 1:  # square it out
+            if _has_root(base, x):
+                raise Unsolved
             return candidates(sp.expand(c**2 - a**2 * base), x, sp.S.Zero)
         if len(used) == 1 and set(by_degree) <= {0, top / 2, top}:
             if b == 0:
@@ -144,6 +147,10 @@ def _polynomial_roots(found: Factors, polynomial: Polynomial, x: sp.Symbol) -> l
     if used:
         raise Unsolved
     return []
+
+
+def _has_root(expr: sp.Expr, x: sp.Symbol) -> bool:
+    return any(p.base.has(x) and not p.exp.is_Integer for p in expr.atoms(sp.Pow))
 
 
 def invert(

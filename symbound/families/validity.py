@@ -14,6 +14,7 @@ from symbound.errors import InputError
 from symbound.families.factors import factorise
 from symbound.families.region import FINE_BITS, LINE, Point, Region, between, inside, sign_of, value
 from symbound.families.solving import Unsolved, candidates
+from symbound.families.tidy import size
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
 
@@ -117,13 +118,20 @@ def _zeros(guard: sp.Expr, x: sp.Symbol, within: Range, region: Region) -> list[
         roots = candidates(guard, x, sp.S.Zero)
     except Unsolved:
         parts = [b for b, k in factorise(guard).parts() if b.has(x) and not k.is_negative]
-        if len(parts) > 1:
+        if len(parts) > 1 or any(size(part) < size(guard) - 2 for part in parts):
             return [root for part in parts for root in _zeros(part, x, within, region)]
         roots = [sp.S.Zero, *_scan(guard, x, within, region)]
+
+    def may_be_zero(root: sp.Expr, point: Point) -> bool:
+        place = value(root, point)
+        accurate = place.rad() < 1e-20 * (1 + abs(place))
+        return accurate and not sign_of(value(guard, {**point, x: root}))
+
     return [
         root
         for root in roots
-        if all(value(root, point).is_finite() for point in region.points)
+        if not root.has(sp.I)
+        and all(may_be_zero(root, point) for point in region.points)
         and region.order(within.low, root) < 0 < region.order(within.high, root)
     ]
 
@@ -141,7 +149,9 @@ def _scan(guard: sp.Expr, x: sp.Symbol, within: Range, region: Region) -> Iterat
         if before != after:
             root = Inverse.of(guard, x, low, high, 0)
             number = root.subs(trial).evalf(30)
-            if number.is_Float or number == 0:
+            if not (number.is_Float or number == 0):
+                continue
+            if not abs(value(guard, {**trial, x: sp.Rational(str(number))})) > 1e10:  # not a pole
                 simple = sp.Rational(str(number)).limit_denominator(1000)
                 yield simple if abs(simple - number) < 1e-25 else root
 

@@ -55,7 +55,7 @@ def test_concave_models(family, link):
         ("inverse_gaussian", "log"),
         (named("tweedie", power=2.001), "log"),
         (named("negative_binomial", size=3), "identity"),
-        ("poisson", sb.Link.from_natural("eta + exp(-10**4*(eta - 7)**2)/10**4")),
+        ("binomial", sb.Link.from_natural("eta - log(1 + exp(9*(eta - 12)))/99")),
     ],
 )
 def test_a_witness_against_concavity_is_one(family, link):
