@@ -244,6 +244,8 @@ class Algebra:
         if loss < CANCELLATION or done == self._rounds:
             return single(atom)
         large = [term for term in atom.args if abs(term.value) > 2 * atom.value]
+        if rationalised := self._rationalise(atom, large):
+            return self.settle(rationalised, done + 1)
         culprits = [a for term in large for a, _ in term.monomial if a.split]
         exact = [t.value for t in atom.args if not any(a.split for a, _ in t.monomial)]
         if not culprits or abs(sum(exact, arb(0)) - atom.value) < atom.value / 2:
@@ -251,6 +253,15 @@ class Algebra:
         better = self.collapse(atom, culprits) or self.substitute(atom.args, culprits)
         result = self.settle(better, done + 1)
         return result if 2 * worst_loss(result) < loss else single(atom)
+
+    def _rationalise(self, atom: Atom, large: list[Form]) -> Form | None:
+        """a + b sqrt(c) as (a**2 - b**2 c) / (a - b sqrt(c)), if the latter sum does not cancel."""
+        for power in dict.fromkeys(pair for term in large for pair in term.monomial):
+            if power[0].kind == "sum" and 2 * power[1] == 1:
+                conjugate = self.add(*(-t if power in t.monomial else t for t in atom.args))
+                if worst_loss(conjugate) < CANCELLATION:
+                    return self.add(*self.expand(single(atom) * conjugate)) / conjugate
+        return None
 
     def collapse(self, atom: Atom, culprits: list[Atom]) -> Form | None:
         """The sum with some of its terms joined in a new series, if any can be."""

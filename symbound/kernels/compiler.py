@@ -241,16 +241,28 @@ class _Search:
         ]
         return np.unique(np.clip([0, -1e3, 1e3, -_FAR, _FAR], *ends))[:, None]
 
+    @cached_property
+    def _reference(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The literal formulas and their error bounds. No candidate may contradict them."""
+        routine = Routine("literal", self.inputs, [*self._literal, *error_bounds(self._literal)])
+        found = self._run(routine, np.r_[self.grid.points, self.grid.nudged])
+        return list(zip(found[: len(self._literal)], found[len(self._literal) :], strict=True))
+
     def _assess(
         self, outputs: Sequence[Node], identity: Node, checks: Sequence[Node], probe: float | None
     ) -> _Candidate:
         """Around a `probe`, an infinite value is taken for a true overflow."""
         grid, count = self.grid, self.grid.points.size
         bounds = error_bounds(checks)
-        routine = Routine("assess", self.inputs, [identity, *checks, *bounds])
+        routine = Routine("assess", self.inputs, [identity, *checks, *bounds, *outputs])
         holds, *results = self._run(routine, np.r_[grid.points, grid.nudged])
+        for value, (literal, bound) in zip(results[-len(outputs) :], self._reference, strict=True):
+            differs = (np.abs(value - literal) > 1e-6 * np.abs(literal) + 1e3 * bound + 1e-290) & (
+                bound < 1e-6 * np.abs(literal)
+            )
+            holds = holds & ~np.atleast_2d(differs).any(axis=0)
         errors, overflowing = np.zeros((2, count))
-        for value, bound in zip(results[: len(checks)], results[len(checks) :], strict=True):
+        for value, bound in zip(results[: len(checks)], results[len(checks) :], strict=False):
             value, bound, _ = np.broadcast_arrays(value, bound, np.empty((1, 2 * count)))
             found = grid.errors(value[:, :count], value[:, count:], bound[:, :count], self._origins)
             if len(found) > 1:  # such a response may ask for more, but never decides between faults
@@ -266,6 +278,11 @@ class _Search:
             for start, stop in runs(overflowing <= self.task.tolerance):
                 if grid.points[start] <= probe <= grid.points[stop - 1]:
                     errors[start:stop] = overflowing[start:stop]
+            # Where nothing is accurate, the formula made for that side is the best guess.
+            place = int(np.searchsorted(grid.points, probe))
+            doubt = 1e-6 if errors[place] <= self.task.tolerance else 1e-5
+            outward = grid.outward(place) & ~broken
+            errors[outward] = np.minimum(errors[outward], doubt)
         return _Candidate(tuple(outputs), identity, np.maximum(errors[:-1], errors[1:]))
 
     def _ordinary_candidates(self) -> Iterator[_Candidate]:

@@ -70,6 +70,8 @@ class Emitter:
                 top = Form(1, largest(atom.args).varying)
                 factors.append((self._sum([term / top for term in atom.args]), exponent))
                 powers = [(a, e * exponent) for a, e in top.monomial]
+                if exponent.denominator > 1:
+                    self._ranges += [self.atom(a) >= 0 for a, _ in powers if a.kind != "exp"]
             rest *= Form.of(1, powers)
         return rest
 

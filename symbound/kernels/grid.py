@@ -63,6 +63,12 @@ class Grid:
         """How far each cell is from ordinary values, in powers of two."""
         return np.abs(np.log2(np.abs(self.middles[:, None] - self.anchors).min(axis=1) + _NORMAL))
 
+    def outward(self, place: int) -> np.ndarray:
+        """The points that lie beyond a given one, seen from ordinary values."""
+        offsets = self.points - self.anchors[np.abs(self.anchors - self.points[place]).argmin()]
+        ratios = offsets / offsets[place]
+        return ratios >= 1 if abs(offsets[place]) > 1 else (ratios >= 0) & (ratios <= 1)
+
     def probes(self, stretches: list[tuple[int, int]]) -> list[int]:
         """Cells to try in the stretch that comes closest to ordinary values, the likeliest first."""
         ends = (pair for a, b in stretches for pair in ((a, b - 1), (b - 1, a)))
@@ -72,6 +78,8 @@ class Grid:
         deep = cells[
             min((depths < max(4.5, depths[0] + 2)).argmin() or cells.size // 2, cells.size - 1)
         ]
+        if depths[0] > 20:
+            return [int(deep)]
         return list(dict.fromkeys(map(int, (deep, cells[min(14, cells.size // 2)], inner))))
 
     def short_ranges(self, cells: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -38,7 +38,9 @@ class _Error:
 
 def error_bounds(outputs: Sequence[Node]) -> list[Node]:
     """A bound for each output. It allows for the extremes: underflow, overflow and mere noise."""
-    return [error.whole for error in _errors(outputs, extremes=True)]
+    shrinking = (s for s in schedule(outputs)[0] if s.op in ("log", "log1p", "sqrt", "pow"))
+    lost = total(where(apply("eq", step.args[0], math.inf), math.inf, 0) for step in shrinking)
+    return [error.whole + lost for error in _errors(outputs, extremes=True)]
 
 
 def trusted(value: Node, share: float) -> Node:
