@@ -18,6 +18,7 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[ T][\d:.+Z-]+)?")
 _WITH_UNIT = re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*(?:[^\W\d]{0,4}|[^\w\s]\w?)")
 
 
@@ -101,6 +102,10 @@ def interpret(cells: Cells, mark: str, *, as_factor: bool, as_response: bool) ->
             raise InputError(f"{cells.place(levels[0])}, among numbers: mend it{otherwise}")
         if all(map(_WITH_UNIT.fullmatch, levels)):
             raise InputError(f"{cells.place(levels[0])}: leave only the number{otherwise}")
+        if all(map(_DATE.fullmatch, levels)):
+            raise InputError(
+                f"{cells.place(levels[0])}: give a date as a number of days{otherwise}"
+            )
         if not as_response:
             _refuse_respelled(cells, levels, name)
     labels = numbers.map("{:.15g}".format).astype(object)

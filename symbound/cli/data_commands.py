@@ -165,7 +165,11 @@ def simulate(
         model, design = study.model, study.design
         truth, point = truth_of(real, study), vector(theta0)
         if truth is None and point is None:
+            if design.y is None:
+                raise sb.InputError("name a response in the formula, or state --theta0")
             fitted = study.fit(dispersion=dispersion)
+            if fitted.aliased:
+                raise sb.InputError(f"drop the aliased columns: {', '.join(fitted.aliased)}")
             point, estimated = list(fitted.coef), model.family.has_dispersion
             dispersion = fitted.dispersion if estimated else dispersion
         result = simulate_design(

@@ -133,6 +133,12 @@ def _delimited(path: Path, formula: str, encoding: str, delimiter: str | None) -
             f"({', '.join(header)}) has names: name every column, quote a cell that holds "
             f"{delimiter!r}, or state another --delimiter"
         )
+    short = body[len(header) - 1].isna()
+    if delimiter == " " and short.any():  # spaces cannot show which cell is the empty one
+        raise InputError(
+            f"line {short.idxmax()} of {path} has fewer cells than the header "
+            f"({', '.join(header)}) has names: write NA for a missing value"
+        )
     return header, body
 
 

@@ -30,6 +30,8 @@ def derive(
     from symbound.reports.models import derivation_report
 
     check_targets(report.output)
+    if truth_param and not truth:
+        raise sb.InputError("--truth-param goes with --truth")
     with working("deriving the formulas") as progress:
         from symbound.families.conditions import model_conditions
 

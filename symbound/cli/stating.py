@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from symbound.cli.options import DataOptions, ModelOptions, TruthOptions
@@ -56,6 +57,8 @@ def family_and_link(options: ModelOptions) -> tuple[Family | None, Link | None]:
 
     way, extras = _way(options, _FAMILY_WAYS)
     if way is None:
+        if unused := parameters.keys() - taken:
+            raise InputError(f"--param {unused.pop()} belongs to no stated family or link")
         return None, link
     source = getattr(options, way)
     mentioned = set(re.findall(r"\w+", " ".join(map(str, (source, *extras.values())))))
@@ -112,8 +115,8 @@ class Study:
 
 def _number_or_column(text: str | None, frame: DataFrame) -> float | str | None:
     try:
-        return text if text is None or text in frame else float(text)
-    except ValueError:
+        return text if text is None or text in frame else float(Fraction(text))
+    except (ValueError, ArithmeticError):
         return text
 
 

@@ -58,6 +58,8 @@ def test_same_table(read, name):
         ("dose,killed,site\n5%,1,a\n10%,2,b\n", "'5%' on line 2: leave only the number"),
         ("dose;killed;site\n1,250;1;a\n2,500;2;b\n", "decimals or thousands"),
         ("dose;killed;site\n1,5;1.200;a\n2,5;2.300;b\n", "'killed' holds 1.2 on line 2"),
+        ("dose,killed,site\n01/02/2024,1,a\n01/03/2024,2,b\n", "a date as a number"),
+        (CLEAN.replace(",", " ").replace("1.75 ", ""), "line 3 .* fewer cells"),
         ("dose,killed,dose\n1,2,3\n", "2 columns named 'dose'"),
         (CLEAN.replace("north", "é").encode("cp1252"), "--encoding"),
     ],
