@@ -190,10 +190,27 @@ class Extent:
             raise InputError(f"the range {quoted(text)} of {name} is empty")
         return cls(Variable.between(name, low, high), tuple(ends))
 
+    def pieces(self, cut: bool) -> list[Sum]:
+        """Open ranges and points that make it up; if `cut`, 0 is one of the points."""
+        if (x := self.inside) is None:
+            return [*self.ends]
+        if cut and all(map(is_positive, gaps(x, ZERO))):
+            halves = (Variable.between(x.name, *ends) for ends in ((ZERO, x.high), (x.low, ZERO)))
+            return [*map(single, halves), ZERO, *self.ends]
+        return [single(x), *self.ends]
+
     def contains(self, value: Sum) -> bool:
         if any(is_zero(value - end) for end in self.ends):
             return True
         return self.inside is not None and all(map(is_positive, gaps(self.inside, value)))
+
+
+def _bases(tree: Node) -> set[str]:
+    """The names inside Abs in the base of a power whose exponent is not a number."""
+    found = set().union(*map(_bases, tree.parts))
+    if tree.head == "**" and tree.parts[1].names() and str(tree.parts[0].value).lower() == "abs":
+        found |= tree.parts[0].names()
+    return found
 
 
 def gaps(x: Variable, value: Sum) -> list[Sum]:
@@ -223,9 +240,13 @@ class Claim:
         return {name: Extent.read(name, text) for name, text in self.where}
 
     def faces(self) -> Iterator[Place]:
-        """Open boxes that make up the domain: its inside, then its closed sides and corners."""
-        extents = self.extents.values()
-        choices = [[*([single(e.inside)] if e.inside else []), *e.ends] for e in extents]
+        """Open boxes that make up the domain: its inside, then its closed sides and corners.
+
+        A variable in the base of a variable power is also cut at 0, as in Abs(x)**p.
+        """
+        sides = [side for left, _, right in self.comparisons for side in (left, right)]
+        cut = {name for side in sides for name in _bases(side)}
+        choices = [extent.pieces(name in cut) for name, extent in self.extents.items()]
         for values in itertools.product(*choices):
             yield dict(zip(self.extents, values, strict=True))
 
@@ -241,11 +262,12 @@ class Claim:
     def goals(self) -> list[Goal]:
         """All that has to be shown, in order. A weak inequality extends to a face by continuity."""
         goals: list[Goal] = []
-        for index, place in enumerate(self.faces()):
+        for place in self.faces():
+            inner = all(place[name].variables for name, e in self.extents.items() if e.inside)
             reader = Reader(place)
             found = self.read(reader)
             goals += [g for g in reader.conditions if g.f.variables or not g.is_evident()]
-            goals += [g for g in found if index == 0 or g.strict or not reader.continuous]
+            goals += [g for g in found if inner or g.strict or not reader.continuous]
         return list(dict.fromkeys(goals))
 
     def fails_at(self, point: Place) -> str | None:

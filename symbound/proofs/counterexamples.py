@@ -13,7 +13,7 @@ from symbound.proofs.algebra import Stuck, Sum, Variable, number, single, total
 from symbound.proofs.claims import Place
 from symbound.proofs.descent import Point, minima, polish
 from symbound.proofs.goals import Goal
-from symbound.proofs.moves.cells import bisect
+from symbound.proofs.moves.cells import walk
 from symbound.proofs.rules import beside, fresh_name
 from symbound.proofs.taylor import precision
 from symbound.proofs.zeros import cuts, identify, plain_zeros, simple_between
@@ -56,14 +56,13 @@ def _narrow(goal: Goal, place: Place) -> Iterator[Place | None]:
     parts = [total(a.argument * e for a, e in m if a.kind == "exp") for m in goal.f.terms]
     for part in dict.fromkeys(parts + [atom.argument for atom, _ in goal.f.powers()]):
         yield from _on_cuts(part, place)
-    if goal.f.variables:
-        cell = bisect(goal, 300)
-        if not isinstance(cell, str) and all(side.is_finite() for side in cell.values()):
+    for mark, cell in itertools.islice(walk(goal), 5000) if goal.f.variables else ():
+        yield None
+        if mark == "?" and all(side.is_finite() for side in cell.values()):
             centre = {x: side.ball().mid() for x, side in cell.items()}
             for point in (polish(goal.f, centre), centre):
-                yield (
-                    _exact(goal.f, place, point) if samples.value_at(goal.f, point) < 0 else None
-                )
+                if samples.value_at(goal.f, point) < 0:
+                    yield _exact(goal.f, place, point)
 
 
 def thorough(goal: Goal, place: Place, depth: int = 2) -> Iterator[Place | None]:
@@ -77,8 +76,8 @@ def thorough(goal: Goal, place: Place, depth: int = 2) -> Iterator[Place | None]
             yield from _far_out(f, where)
             yield from _descents(f, where, goal.strict, starts=3 if level else 6)
         pieces = [piece for f, where in pieces[:6] for piece in _pieces(f, where)]
-    yield from _narrow(goal, place)
-    yield from _descents(goal.f, place, goal.strict, starts=30)
+    last = _narrow(goal, place), _descents(goal.f, place, goal.strict, starts=30)
+    yield from itertools.chain.from_iterable(itertools.zip_longest(*last))
 
 
 def _pieces(f: Sum, place: Place) -> Iterator[tuple[Sum, Place]]:

@@ -51,6 +51,7 @@ class Extremum(Displayed):
     exact: sp.Expr | None = None  # the closed form, where it is proved
     at: Mapping[str, str] | None = None  # where the best value is taken or approached
     proof: Verdict | None = None  # that the expression never passes the outer side
+    reason: str = ""  # why there is no such proof
 
     @property
     def kind(self) -> str:
@@ -98,7 +99,7 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
     name = "infimum" if sign > 0 else "supremum"
     result = Extremum(name, text, defined.where, -math.inf, math.inf)
     if not defined:
-        return result
+        return replace(result, reason=defined.reason)
     claim = Claim(f"{sign}*({text}) >= 0", tuple(defined.where.items()))
     found: list[_Value] = []
     with (
@@ -122,11 +123,12 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
         return replace(result, lower=lower, upper=upper, at=best.at, **fields)  # type: ignore[arg-type]
 
     if not found:
-        return result
+        return replace(result, reason="no value was found within the time limit")
     best = min(found, key=_Value.rank)
     if best.value is None:
         return finish(best, -math.inf, exact=-sign * sp.oo)
-    if best.special and (proof := attempt(closed := show(best.value * sign), 0.5)):
+    closed = show(best.value * sign)
+    if best.special and _reads_back(best.value * sign) and (proof := attempt(closed, 0.5)):
         return finish(
             best, best.enclosure().floats()[0], exact=parse_expression(closed), proof=proof
         )
@@ -141,7 +143,7 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
                 return finish(best, math.nextafter(float(floor), -math.inf), proof=proof)
             if proof.point is None:
                 break
-    return finish(min(found, key=_Value.rank), -math.inf)
+    return finish(min(found, key=_Value.rank), -math.inf, reason="no finite bound was proved")
 
 
 def _values(f: Sum, at: Mapping[str, str], special: bool = True) -> Iterator[_Value]:
@@ -157,10 +159,10 @@ def _values(f: Sum, at: Mapping[str, str], special: bool = True) -> Iterator[_Va
             with contextlib.suppress(Stuck):
                 end, found = x.end(side), limit(f, x, side)
                 there = {**at, x.name: ("-oo", "oo")[side > 0] if end is None else show(end)}
-                if all(numeric.sign_at_point(g) > 0 for g in found.needs):
+                if all(map(is_positive, found.needs)):
                     if found.growth == 1 and numeric.sign_at_point(found.value) < 0:
                         yield _Value(None, there)
-                    elif found.growth == 0 and all(map(is_positive, found.needs)):
+                    elif found.growth == 0:
                         yield from _values(found.value, there)
         turns = [atom.argument for atom, _ in f.powers() if atom.kind in ("abs", "base")]
         with contextlib.suppress(Stuck):
@@ -181,15 +183,17 @@ def _values(f: Sum, at: Mapping[str, str], special: bool = True) -> Iterator[_Va
                 yield _at(f, exact, at, named)
 
 
-def _inside(x: Variable, c: Sum) -> bool:
-    """Whether c is defined and in the range of x. It is read back, as it may be only formal."""
+def _reads_back(c: Sum) -> bool:
+    """Whether the text of c, which may have come from formal algebra, is defined and equals it."""
     reader = Reader({y.name: single(y) for y in c.variables})
-    same = is_zero(reader.read(read_expression(show(c))) - c)
-    return (
-        same
-        and all(g.is_evident() for g in reader.conditions)
-        and all(map(is_positive, gaps(x, c)))
-    )
+    with contextlib.suppress(Stuck, InputError):
+        same = is_zero(reader.read(read_expression(show(c))) - c)
+        return same and all(goal.is_evident() for goal in reader.conditions)
+    return False
+
+
+def _inside(x: Variable, c: Sum) -> bool:
+    return _reads_back(c) and all(map(is_positive, gaps(x, c)))
 
 
 def _at(f: Sum, point: Mapping[Variable, Sum], at: Mapping[str, str], special: bool) -> _Value:

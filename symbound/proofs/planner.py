@@ -1,8 +1,9 @@
 """Best-first search for the proof of a goal: the goal that looks easiest is worked on next."""
 
+import contextlib
 import heapq
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from symbound.proofs import samples
@@ -42,45 +43,61 @@ def _burden(plan: _Plan) -> float:
     return 0.7 * (max([first, *later]) - first)
 
 
+@dataclass(order=True)
+class _Task:
+    """Moves to try on a node. None among them is a pause, after which other work may come first."""
+
+    priority: float
+    ticket: int
+    node: _Node = field(compare=False)
+    moves: Iterator[Move | None] = field(compare=False)
+    penalty: float = field(default=0, compare=False)  # the part of the node's that it has borne
+
+
 class Planner:
     """Works on one goal at a time, and remembers what it has proved."""
 
     def __init__(self) -> None:
         self.nodes: dict[Goal, _Node] = {}
-        self.agenda: list[tuple[float, int, _Node, Callable[[Goal], Iterable[Move]]]] = []
-        self.demoted: set[tuple[_Node, Callable]] = set()
+        self.agenda: list[_Task] = []
+        self.idle: list[_Task] = []  # on goals that nothing needs at present
         self.ticket = itertools.count()
 
     def work(self, goal: Goal) -> Iterator[None]:
         """Yields after each piece of work, until the goal is proved or nothing is left to try."""
         root = self._node(goal, 0)
-        postponed = []
+        self._wake()
         while root.solved is None and self.agenda:
-            entry = heapq.heappop(self.agenda)
-            priority, _, node, maker = entry
-            if not self._serves(node, root, set()):
-                postponed.append(entry)
-                continue
-            if node.penalty and (node, maker) not in self.demoted:
-                self.demoted.add((node, maker))
-                heapq.heappush(self.agenda, (priority + node.penalty, *entry[1:]))
-                continue
-            try:
-                for found in maker(node.goal):
-                    self._try(node, found)
-                    if node.solved:
-                        break
-            except Stuck:
-                pass
-            revived = [
-                e for e in postponed if e[2].solved is None and self._serves(e[2], root, set())
-            ]
-            postponed = [e for e in postponed if e[2].solved is None and e not in revived]
-            for entry in revived:
-                heapq.heappush(self.agenda, entry)
-            yield
-        for entry in postponed:
-            heapq.heappush(self.agenda, entry)
+            task = heapq.heappop(self.agenda)
+            if not self._serves(task.node, root, set()):
+                self.idle.append(task)
+            elif extra := task.node.penalty - task.penalty:
+                task.penalty = task.node.penalty
+                self._delay(task, extra)
+            else:
+                self._run(task)
+                yield
+
+    def _run(self, task: _Task) -> None:
+        with contextlib.suppress(Stuck):
+            for found in task.moves:
+                if found is None:
+                    self._delay(task, _STEP)
+                else:
+                    self._try(task.node, found)
+                if found is None or task.node.solved:
+                    return
+
+    def _delay(self, task: _Task, extra: float) -> None:
+        task.priority += extra
+        heapq.heappush(self.agenda, task)
+
+    def _wake(self) -> None:
+        """Take up idle tasks again, once a plan has come to need a goal that was met before."""
+        for task in self.idle:
+            if task.node.solved is None:
+                self._delay(task, 0)
+        self.idle = []
 
     def is_proved(self, goal: Goal) -> bool:
         return goal in self.nodes and self.nodes[goal].solved is not None
@@ -126,7 +143,7 @@ class Planner:
             elif goal.f.variables and len(goal.f.terms) <= _MAX_TERMS:
                 priority = cost + difficulty(goal.f)
                 for delay, maker in MOVES if goal.along is None else FALLING_MOVES:
-                    heapq.heappush(self.agenda, (priority + delay, next(self.ticket), node, maker))
+                    self._delay(_Task(priority, next(self.ticket), node, maker(goal)), delay)
         return self.nodes[goal]
 
     def _try(self, node: _Node, found: Move) -> None:
@@ -151,7 +168,10 @@ class Planner:
         while plan.open and self._node(plan.open[0], plan.cost + _burden(plan)).solved:
             plan.open.pop(0)
         if plan.open:
-            self.nodes[plan.open[0]].waiting.append(plan)
+            needed = self.nodes[plan.open[0]]
+            if needed.waiting:
+                self._wake()
+            needed.waiting.append(plan)
         elif plan.node.solved is None:
             plan.node.solved = plan
             for parent in plan.node.waiting:

@@ -433,6 +433,29 @@ def angles(work: Work) -> str:
     return "Use the addition formulas."
 
 
+def circle(work: Work, angle: str) -> str:
+    """The sine and cosine of one angle are rational in t = tan(angle/2), which is then set free.
+
+    That leaves out one point of the circle, to which a weak inequality extends.
+    """
+    u = work.read(angle)
+    sine, cosine = (Atom.of(kind, u) for kind in ("sin", "cos"))
+    for atom, e in work.f.powers():  # so that f stays defined, and is continuous on the circle
+        inside = any(a in (sine, cosine) for a, _ in atom.argument.powers())
+        whole = e.denominator == 1 and e > 0
+        need(
+            whole and atom.kind == "abs" if inside else whole or atom not in (sine, cosine),
+            "no polynomial",
+        )
+    need(not work.strict, "the goal is strict")
+    side, bound = sign(single(sine)), ONE if sign(single(cosine)) > 0 else None
+    low, high = ZERO if side > 0 else bound and -bound, ZERO if side < 0 else bound
+    t = single(s := Variable.between(fresh_name(work.f), low, high))
+    values = {sine: fn.divide(t * 2, 1 + t * t), cosine: fn.divide(1 - t * t, 1 + t * t)}
+    work.show(fn.rebuild(work.f, lambda atom, _: values.get(atom)))
+    return f"Write the sine and cosine of {angle} with {s.name}, the tangent of half that angle."
+
+
 def recurrence(work: Work) -> str:
     """Where u is never zero, I_(n+1)(u) = I_(n-1)(u) - 2n/u I_n(u)."""
 
@@ -468,7 +491,19 @@ RULES = _by_name(
         barrier,
         subdivide,
     ),
-    *(well, cylinders, bracket, power, logarithm, exponential, unsign, cases, angles, recurrence),
+    *(
+        well,
+        cylinders,
+        bracket,
+        power,
+        logarithm,
+        exponential,
+        unsign,
+        cases,
+        angles,
+        circle,
+        recurrence,
+    ),
 )
 
 

@@ -5,6 +5,7 @@ function is not analytic on the whole ball, it raises Undefined.
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -21,15 +22,39 @@ class Undefined(ArithmeticError):
     """The value could not be shown to exist."""
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Work with this many bits, and with series of up to MAX_TERMS terms."""
-    before = ctx.prec, ctx.cap
-    try:
-        ctx.prec, ctx.cap = bits, MAX_TERMS
-        yield
-    finally:
-        ctx.prec, ctx.cap = before
+class _Precision:
+    """FLINT has one precision for the whole process. While several threads are at work here it is
+    the highest that any has asked for, and the last to leave puts back what the first one found."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.wanted: dict[int, int] = {}
+        self.found = ctx.prec, ctx.cap
+
+    @contextmanager
+    def __call__(self, bits: int) -> Iterator[None]:
+        """Work with this many bits, and with series of up to MAX_TERMS terms."""
+        thread, before = threading.get_ident(), ctx.prec
+        outer = self.wanted.get(thread)
+        try:
+            with self.lock:
+                self.found = self.found if self.wanted else (ctx.prec, ctx.cap)
+                self.wanted[thread] = bits
+                ctx.prec, ctx.cap = max(self.wanted.values()), MAX_TERMS
+            yield
+        finally:
+            with self.lock:
+                if outer is None:
+                    self.wanted.pop(thread, None)
+                else:
+                    self.wanted[thread] = outer
+                if len(self.wanted) > (outer is not None):
+                    ctx.prec = max(self.wanted.values())
+                else:
+                    ctx.prec, ctx.cap = (max(before, outer), MAX_TERMS) if outer else self.found
+
+
+precision = _Precision()
 
 
 def variable(ball: arb, terms: int) -> arb_series:
@@ -71,8 +96,8 @@ def _integral(
     x: arb_series, slope: arb_series, value: Callable[[Interval], Interval]
 ) -> arb_series:
     """g(x) from g'(x). Its value comes from the ends of the ball, where Arb is tight."""
-    rest = (slope * x.derivative()).integral().coeffs()[1:] if x.prec > 1 else []
-    return arb_series([value(Interval.of(x[0])).ball(), *rest], prec=x.prec)
+    start = constant(value(Interval.of(x[0])).ball(), x.prec)
+    return start + (slope * x.derivative()).integral() if x.prec > 1 else start
 
 
 def power(x: arb_series, exponent: int | Fraction) -> arb_series:
@@ -158,4 +183,5 @@ def inverse(root: arb, forward: arb_series, x: arb_series) -> arb_series:
         return constant(root, 1)
     slopes = coefficients(forward, x.prec)[1:]
     require(slopes[0] > 0 or slopes[0] < 0)
-    return compose([root, *arb_series([0, *slopes], prec=x.prec).reversion().coeffs()[1:]], x)
+    reverted = coefficients(arb_series([0, *slopes], prec=x.prec).reversion(), x.prec)
+    return compose([root, *reverted[1:]], x)

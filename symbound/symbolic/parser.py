@@ -117,8 +117,15 @@ def _call(name: str, arguments: list[sp.Expr]) -> sp.Expr:
     function, counts = FUNCTIONS[name]
     if len(arguments) not in counts:
         raise InputError(f"{name} does not take {len(arguments)} argument(s)")
-    if name in _EXPANDED and any(a.is_Rational and abs(a) > MAX_ORDER for a in arguments):
+    orders = arguments if name in _EXPANDED else arguments[:1] if "bessel" in name else []
+    if any(a.is_Rational and abs(a) > MAX_ORDER for a in orders):
         raise InputError(f"a number given to {name} is larger than the limit of {MAX_ORDER}")
+    if any(a.has(sp.oo, -sp.oo) and a.is_number and not a.has(sp.Lambda) for a in arguments):
+        raise InputError(f"{name} cannot be applied to an infinite number")
+    if name in ("polylog", "polygamma") and not arguments[0].is_Integer:
+        raise InputError(f"the order of {name} must be a whole number")
+    if name == "polylog" or (name == "binomial" and not arguments[0].is_Rational):
+        return function(*arguments, evaluate=False)  # SymPy can take minutes to expand these
     return function(*arguments)
 
 
@@ -135,7 +142,16 @@ def _inverse(parts: tuple[Node, ...]) -> sp.Expr:
 _OPERATORS: MappingProxyType[str, Callable[..., sp.Expr]] = MappingProxyType(
     {"+": sp.Add, "*": sp.Mul, "-": lambda a: -a, "/": lambda a: 1 / a, "**": _power}
 )
-_EXPANDED = ("gamma", "loggamma", "factorial", "digamma", "trigamma", "polygamma", "binomial")
+_EXPANDED = (
+    "gamma",
+    "loggamma",
+    "factorial",
+    "digamma",
+    "trigamma",
+    "polygamma",
+    "binomial",
+    "polylog",
+)
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc", "asin", "acos", "atan", "acot")
 _UNARY = (
     *("sqrt", "cbrt", "Abs", "sign", "erf", "erfc", "erfi", "erfinv", "erfcinv", "Ei"),
@@ -157,7 +173,7 @@ FUNCTIONS: MappingProxyType[str, tuple[Callable[..., sp.Expr], range]] = Mapping
         "LambertW": (sp.LambertW, range(1, 3)),
         **{name: (getattr(sp, name), range(1, 2)) for name in _UNARY},
         **{"arc" + n[1:]: (getattr(sp, n), range(1, 2)) for n in _UNARY if n.startswith("a")},
-        **{n: (getattr(sp, n), range(2, 3)) for n in ("besseli", "besselk", "polylog")},
+        **{n: (getattr(sp, n), range(2, 3)) for n in ("besseli", "besselk")},
         **{n: (getattr(sp, n), range(2, 3)) for n in _EXPANDED[5:]},
         **{n: (getattr(sp, n.title()), range(2, 9)) for n in ("Min", "Max", "min", "max")},
     }

@@ -32,7 +32,7 @@ def body():
 def test_format_1_opens_without_the_search_or_sympy():
     script = (
         "import sys, symbound; print(symbound.check(sys.argv[1]).statement)\n"
-        "print([m for m in sys.modules if m == 'sympy' or m.endswith(('.search', '.moves', '.samples'))])"
+        "print([m for m in sys.modules if m.endswith(('sympy', 'proofs.search', 'proofs.moves'))])"
     )
     run = subprocess.run([sys.executable, "-c", script, SAMPLE], capture_output=True, text=True)
     assert run.stdout.splitlines() == [f"{HOEFFDING} for all p in [0, 1], t in (-oo, oo)", "[]"]

@@ -106,6 +106,14 @@ def test_the_time_limit_holds_in_a_thread_and_leaves_the_precision_alone():
     assert (ctx.prec, ctx.cap) == before
 
 
+def test_several_threads_prove_at_once():
+    before = ctx.prec, ctx.cap
+    claims = [f"erf({k}*x) + sin(x)/{k} <= {k + 1}*1.2*x" for k in range(1, 9)]
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(lambda claim: prove(claim, {"x": "[0, 7]"}, timeout=120), claims))
+    assert (ctx.prec, ctx.cap) == before
+
+
 def test_an_undecided_claim_names_the_region_that_resisted():
     verdict = prove("sin(1/x) + sin(sqrt(2)/x) < 2", {"x": "(0, 1)"}, timeout=2)
     assert verdict.status == "undecided" and verdict.region.startswith("x in (0, ")

@@ -19,7 +19,7 @@ MOVES = (
     (0.75, calculus.barriers),
     (0.8, calculus.differentiate),
     (1.2, splitting.at_points),
-    (1.5, rewriting.angles),
+    (1.0, rewriting.angles),
     (2.0, rewriting.parts),
     (2.5, calculus.differentiate_further),
     (1.1, cells.round_a_zero),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symbound.proofs import functions as fn
 from symbound.proofs import samples
 from symbound.proofs.algebra import ONE, ZERO, Stuck, Sum, Variable, number, single, term
-from symbound.proofs.goals import Goal
+from symbound.proofs.goals import Goal, Step
 from symbound.proofs.moves.cells import hard_ends
 from symbound.proofs.moves.move import Move, is_function, move
 from symbound.proofs.polynomials import is_zero, together
@@ -66,7 +66,9 @@ def differentiate(goal: Goal, tier: int = 0) -> Iterator[Move]:
                     yield move(1.2, "monotone", x, end, "by limit", after=m)
                     yield move(1.7, "monotone", x, end, _middle(x), after=m)
             elif samples.is_plausible(Goal(slope, along=x)):
-                yield move(0.7, "ends", x, _middle(x), after=m)
+                found = move(0.7, "ends", x, _middle(x), after=m)
+                yield Move(found.cost - 0.4, (*found.steps, Step("falls", ("decreasing",))))
+                yield found
                 yield from _around_zeros(goal, x, slope, 2)
             else:
                 if samples.is_plausible(Goal(-slope, along=x)):

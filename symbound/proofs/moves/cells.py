@@ -17,33 +17,37 @@ from symbound.proofs.subdivision import Cells, halves
 from symbound.proofs.taylor import Undefined, precision
 from symbound.proofs.zeros import inner_zeros
 
+_MAX_CELLS = 50_000
 _DEPTH = 60  # halvings of one variable
 
 
-def on_a_line(goal: Goal) -> Iterator[Move]:
-    if (
-        len(goal.f.variables) == 1
-        and not hard_ends(goal)
-        and isinstance(tree := bisect(goal, 1500), str)
-    ):
-        yield move(0, "subdivide", tree)
+def on_a_line(goal: Goal) -> Iterator[Move | None]:
+    if len(goal.f.variables) == 1 and not hard_ends(goal):
+        yield from _attempt(goal)
 
 
-def on_a_box(goal: Goal) -> Iterator[Move]:
-    if (
-        len(goal.f.variables) > 1
-        and _corners_hold(goal)
-        and isinstance(tree := bisect(goal, 3000), str)
-    ):
-        yield move(0, "subdivide", tree)
+def on_a_box(goal: Goal) -> Iterator[Move | None]:
+    if len(goal.f.variables) > 1 and _corners_hold(goal):
+        yield from _attempt(goal)
 
 
-def round_a_zero(goal: Goal) -> Iterator[Move]:
+def round_a_zero(goal: Goal) -> Iterator[Move | None]:
     if len(goal.f.variables) > 1 and not goal.strict and _corners_hold(goal):
         for point in itertools.islice(inner_zeros(goal.f), 1):
-            zero = tuple(point.values())
-            if isinstance(tree := bisect(goal, 3000, zero), str):
-                yield move(0, "well", "; ".join(map(show, zero)), tree)
+            yield from _attempt(goal, tuple(point.values()))
+
+
+def _attempt(goal: Goal, zero: tuple[Sum, ...] = ()) -> Iterator[Move | None]:
+    """Pauses each time that the number of cells has grown by half."""
+    marks, pause = [], 100
+    for mark, _ in itertools.islice(walk(goal, zero), _MAX_CELLS):
+        marks.append(mark)
+        if len(marks) == pause:
+            pause += pause // 2
+            yield None
+    if 2 * marks.count(".") > len(marks):
+        rule = ("well", "; ".join(map(show, zero))) if zero else ("subdivide",)
+        yield move(0, *rule, "".join(marks))
 
 
 @lru_cache(maxsize=1 << 10)
@@ -54,6 +58,7 @@ def hard_ends(goal: Goal) -> list[int]:
         return [side for side in (-1, 1) if not _settles(cells, [side])]
 
 
+@lru_cache(maxsize=1 << 10)
 def _corners_hold(goal: Goal) -> bool:
     with precision(BITS):
         cells = Cells(goal)
@@ -72,27 +77,23 @@ def _settles(cells: Cells, sides: list[int]) -> bool:
     return False
 
 
-@lru_cache(maxsize=64)
-def bisect(goal: Goal, budget: int, zero: tuple[Sum, ...] = ()) -> str | Box:
-    """The tree of cells that settles the goal, or a cell that resisted."""
+def walk(goal: Goal, zero: tuple[Sum, ...] = ()) -> Iterator[tuple[str, Box]]:
+    """Each cell with its mark in the tree. It ends early, with "?", at a cell that resists."""
     with precision(BITS):
-        cells, marks = Cells(goal, zero), []
-        waiting = [(cells.whole, 0)]
-        while waiting:
-            cell, depth = waiting.pop()
+        cells = Cells(goal, zero)
+    waiting = [(cells.whole, 0)]
+    while waiting:
+        cell, depth = waiting.pop()
+        with precision(BITS):
             if cells.holds(cell):
-                marks.append(".")
-                continue
-            if (
-                len(marks) > budget
-                or depth > _DEPTH * len(cell)
-                or (not zero and _is_hopeless(goal, cell))
-            ):
-                return cell
-            x = _side_to_cut(goal, cells, cell, depth)
-            marks.append(str(cells.variables.index(x)))
-            waiting += [(half, depth + 1) for half in reversed(halves(cell, x))]
-    return "".join(marks)
+                mark = "."
+            elif depth > _DEPTH * len(cell) or (not zero and _is_hopeless(goal, cell)):
+                mark, waiting = "?", []
+            else:
+                x = _side_to_cut(goal, cells, cell, depth)
+                mark = str(cells.variables.index(x))
+                waiting += [(half, depth + 1) for half in reversed(halves(cell, x))]
+        yield mark, cell
 
 
 def _is_hopeless(goal: Goal, cell: Box) -> bool:

@@ -67,7 +67,7 @@ def both_sides(goal: Goal) -> Iterator[Move]:
                 part = f - f.collect(atom.__eq__).get((), ZERO)
                 sides.append(part if samples.one_sign(part) > 0 else f - part)
         for side in dict.fromkeys(sides):
-            if any(map(_is_power, (side, side - f))):
+            if len(f.terms) == 2 or any(map(_is_power, (side, side - f))):
                 yield move(0.5, "logarithm", side)
     logs = f.collect(lambda atom: atom.kind == "log")
     if logs.keys() - {()} and all(c.rational is not None for m, c in logs.items() if m):
@@ -86,6 +86,8 @@ def angles(goal: Goal) -> Iterator[Move]:
     waves = {atom.argument for atom, _ in goal.f.powers() if atom.kind in ("sin", "cos")}
     if len(waves) > 1:
         yield move(0.5, "angles")
+    if len(goal.f.variables) > 1:
+        yield from (move(0.5, "circle", u) for u in sorted(waves, key=str)[:2])
 
 
 def recurrence(goal: Goal) -> Iterator[Move]:
