@@ -97,7 +97,7 @@ def _fields(
 def formula_sections(formulas: Formulas) -> list[Section]:
     family = formulas.family
     ranges = {"domain": family.domain, "means": family.means, "support": family.support}
-    known = {}
+    known: dict[Symbol, Expr] = {}
     for name, value in (("m", formulas.mean), ("g", formulas.natural)):
         known |= {symbol(name): value, symbol(f"{name}0"): value.xreplace({eta: eta0})}
     scope = f"For v in {family.domain}, m in {family.means} and y in {family.support}."

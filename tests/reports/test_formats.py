@@ -76,7 +76,7 @@ def test_json_is_strict_and_states_kinds():
 def test_every_format_rounds_safely_and_states_kinds(format):
     text = render(document(), format)
     assert "0.333334" in text and "0.6667" in text
-    assert text.count("certified") == 2
+    assert "(certified)" in text and "certified" in text.partition("0.333334")[2]
 
 
 def test_terminal_fits_80_columns_and_loses_no_figure():
