@@ -42,9 +42,7 @@ def worst_ratio(job, model, n, p, intercept):
 
 
 def tightness():
-    print(
-        "| n | p | Intercept | Risk bound: logistic | Poisson | Guaranteed set: logistic | Poisson |"
-    )
+    print("| n | p | Intercept | Bound: logistic | Poisson | Guaranteed set: logistic | Poisson |")
     print("|---|---|---|---|---|---|---|")
     sizes = [(30, 2, 0.3), (100, 2, 0.3), (200, 3, 0.3), (1000, 5, 0.3), (1000, 5, -2)]
     for size in [*sizes, (5000, 5, 0.3), (10_000, 10, 0.3)]:

@@ -21,10 +21,10 @@ from symbound.bounds.settings import (
     rows_of,
     weighted,
 )
-from symbound.bounds.tuning.data_only import enclosing_ball, tune_set
+from symbound.bounds.tuning.data_only import close_ball, enclosing_ball, tune_set
 from symbound.bounds.tuning.ends import tangent_at
 from symbound.bounds.tuning.lemmas import never_negative
-from symbound.bounds.verify.data_only import SetTuning, least_fall, set_drop, split_level
+from symbound.bounds.verify.data_only import SetTuning, set_drop, split_level
 from symbound.bounds.verify.ends import Tangent
 from symbound.bounds.verify.evidence import SetEvidence
 from symbound.bounds.verify.lemmas import is_concave
@@ -110,33 +110,31 @@ class ConfidenceSet(Displayed):
                 corners = np.where(directions > 0, region[:, 1], region[:, 0])
                 ends = np.minimum(ends, np.nansum(directions * corners, axis=1))
             return ends.tolist(), ()
-        reasons: tuple[Reason, ...] = (None,) * len(directions)
-        if is_concave(evidence.likelihood, never_negative):
-            reasons = self._reasons(evidence, directions)
-        elif region is None:
-            raise NotCertified(
-                "L is not proved concave, so the set may have distant parts; intervals need a "
-                "region: state a (low, high) for each coefficient"
-            )
         # Proving the ends for a slightly larger set leaves room for another machine's rounding.
-        return evidence.ends(published(self.drop), directions, reasons, never_negative), reasons
-
-    def _reasons(self, evidence: SetEvidence, directions: Floats) -> tuple[Reason, ...]:
-        """One ball where the set is nearly that ball, and otherwise a tangent at each end."""
-        drop = published(self.drop)
-        for margin in (1.0001, 1.003, 1.01):
-            ball = margin * math.sqrt(2 * max(drop, 0))
-            if least_fall(evidence.local, ball) > drop * (1 + 1e-5):
-                return (ball,) * len(directions)
-        reasons: list[Reason] = []
-        for c, (_, point) in zip(directions, self._profile(directions), strict=True):
-            reason: Reason = None
-            if point is not None:
-                reason = tangent_at(evidence, self.model.kernels, c, point)
-                if evidence.ends(drop, c[None], (reason,), never_negative)[0] == math.inf:
-                    reason = enclosing_ball(evidence.local, drop)
-            reasons.append(reason)
-        return tuple(reasons)
+        drop, count = published(self.drop), len(directions)
+        reasons: tuple[Reason, ...] = (None,) * count
+        if not is_concave(evidence.likelihood, never_negative):
+            if region is None:
+                raise NotCertified(
+                    "L is not proved concave, so the set may have distant parts; intervals need a "
+                    "region: state a (low, high) for each coefficient"
+                )
+        elif ball := close_ball(evidence.local, drop):
+            reasons = (ball,) * count
+        else:
+            reasons = tuple(
+                None if point is None else tangent_at(evidence, self.model.kernels, c, point)
+                for c, (_, point) in zip(directions, self._profile(directions), strict=True)
+            )
+        ends = evidence.ends(drop, directions, reasons, never_negative)
+        failed = [
+            end == math.inf and reason is not None
+            for end, reason in zip(ends, reasons, strict=True)
+        ]
+        if any(failed) and (ball := enclosing_ball(evidence.local, drop)):
+            reasons = tuple(ball if bad else r for bad, r in zip(failed, reasons, strict=True))
+            ends = evidence.ends(drop, directions, reasons, never_negative)
+        return ends, reasons
 
 
 def confidence_set(

@@ -1,4 +1,4 @@
-"""Certificates of bounds: saved ones keep opening, and a false one fails even with a fresh digest."""
+"""Certificates of bounds: saved ones keep opening, and a false one fails whatever its digest."""
 
 import json
 import random

@@ -77,6 +77,17 @@ def enclosing_ball(local: Expansion, drop: float) -> float | None:
     return first_above(partial(least_fall, local), max(drop, 1e-6), start, 2)
 
 
+def close_ball(local: Expansion, drop: float) -> float | None:
+    """An enclosing ball that is hardly wider than the set: by 1%, or 3% on a large design."""
+    radius = math.sqrt(2 * max(drop, 1e-6))
+    widest = radius * (1.03 if local.rows.X.size > 500_000 else 1.01)
+    fall = least_fall(local, widest)
+    if not fall > drop * (1 + 1e-4):
+        return None
+    nearer = widest * math.sqrt(drop / fall) * (1 + 1e-4)
+    return nearer if least_fall(local, nearer) > drop * (1 + 1e-4) else widest
+
+
 def _rounds(local: Expansion, alpha: float, drop: float) -> Iterator[Round]:
     for _ in range(_ROUNDS):
         ball = enclosing_ball(local, drop)
