@@ -16,7 +16,7 @@ from symbound.bounds.approximate import check_alpha, wilks_value
 from symbound.bounds.replicates import BLOCK_ENTRIES, Experiment, Refits, check_sampling
 from symbound.bounds.residuals import weighted_rows
 from symbound.bounds.results import RiskBound
-from symbound.bounds.risk import METHODS, _setting, bound_for_design
+from symbound.bounds.risk import METHODS, bound_for_design, setting_of
 from symbound.bounds.settings import assumptions_of, basis_for, weighted
 from symbound.display import Displayed
 from symbound.errors import InputError, NotCertified
@@ -144,7 +144,7 @@ def simulate_design(
     check_sampling(replicates, seed)
     wilks = wilks_value(design.X.shape[1], alpha)
     try:
-        setting = _setting(model, design, theta0, dispersion, truth, region)
+        setting = setting_of(model, design, theta0, dispersion, truth, region)
         experiment = _experiment(model, design, setting, truth, seed)
     except NotCertified as refusal:
         raise InputError(f"cannot simulate: {refusal}") from None
