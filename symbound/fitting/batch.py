@@ -75,7 +75,7 @@ def fit_many(
     start: Any = None,
 ) -> Fits:
     """Fit each row of Y. Every other argument is shared, or has one entry for each replicate."""
-    likelihood = likelihood_of(formulas, kernels)
+    likelihood = likelihood_of(kernels)
     X, names = _check_designs(X)
     Y = as_numbers(Y, "Y")
     n, p = X.shape[-2:]

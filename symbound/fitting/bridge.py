@@ -14,7 +14,7 @@ from symbound.fitting.solver.inputs import Responses
 from symbound.fitting.solver.likelihood import Likelihood
 
 if TYPE_CHECKING:
-    from symbound.families import Family, Formulas
+    from symbound.families import Family
     from symbound.kernels import Kernels
 
 _THREADED_FROM = 500_000  # entries of X
@@ -25,10 +25,10 @@ _THREADS_IN_USE = Lock()
 class _DerivedLikelihood(Likelihood):
     """Pickled as its origin, since compiled functions cannot be."""
 
-    origin: tuple[Formulas, Kernels]
+    origin: Kernels
 
     def __reduce__(self) -> tuple:
-        return likelihood_of, self.origin
+        return likelihood_of, (self.origin,)
 
 
 @lru_cache(maxsize=128)
@@ -39,7 +39,8 @@ def responses_of(family: Family) -> Responses:
 
 
 @lru_cache(maxsize=128)
-def likelihood_of(formulas: Formulas, kernels: Kernels) -> Likelihood:
+def likelihood_of(kernels: Kernels) -> Likelihood:
+    formulas = kernels.formulas
     return _DerivedLikelihood(
         terms=kernels.terms,
         slope=kernels.slope,
@@ -52,7 +53,7 @@ def likelihood_of(formulas: Formulas, kernels: Kernels) -> Likelihood:
         responses=responses_of(formulas.family),
         has_dispersion=formulas.family.has_dispersion,
         score_alone=kernels.score,
-        origin=(formulas, kernels),
+        origin=kernels,
     )
 
 

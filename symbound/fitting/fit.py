@@ -40,7 +40,7 @@ def fit_design(
             raise InputError(f"the dispersion must be a positive number, not {dispersion!r}")
         dispersion = float(dispersion)
     with threads(design.X.size) as workers:
-        solution = converged_solution(likelihood_of(formulas, kernels), design, start, workers)
+        solution = converged_solution(likelihood_of(kernels), design, start, workers)
     return Fit(design, solution, dispersion, formulas, kernels)
 
 

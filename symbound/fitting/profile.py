@@ -31,7 +31,7 @@ def supremum(
 ) -> tuple[float, np.ndarray]:
     """The supremum of sum(weights * loglik), and a finite theta that attains it or nearly does."""
     with threads(design.X.size) as workers:
-        problem = Problem.of(likelihood_of(formulas, kernels), design, workers)
+        problem = Problem.of(likelihood_of(kernels), design, workers)
         solution = _reached(maximise(problem, check_start(start, problem.p)))
     return solution.value, solution.theta
 
@@ -56,7 +56,7 @@ def profile_ends(
     if not drop >= 0:
         raise InputError("the level is above the supremum of the likelihood")
     with threads(design.X.size) as workers:
-        problem = Problem.of(likelihood_of(formulas, kernels), design, workers)
+        problem = Problem.of(likelihood_of(kernels), design, workers)
         top = _reached(maximise(problem, check_start(start, p)))
         return level_ends(problem, top, directions, drop)
 

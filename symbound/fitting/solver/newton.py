@@ -56,7 +56,7 @@ def is_firm(hessian: np.ndarray, scales: Scales) -> bool:
     that is firm is not separated.
     """
     _, ratios, failed = lapack.dposv(hessian, scales.metric)
-    return not failed and ratios.trace() * scales.information * FIRM < 1
+    return not failed and dasum(ratios.diagonal()) * scales.information * FIRM < 1
 
 
 def _search(problem: Problem, point: Point, step: np.ndarray, gain: float) -> Point | None:
@@ -138,7 +138,6 @@ def climb(
         settled = gain <= scale * (
             tolerance if kind == "newton" else min(tolerance, STRICT_TOLERANCE)
         )
-        settled = settled or gain <= 4 * EPSILON**2 * magnitude(problem, point)
         if not settled and gain > previous / 2:
             settled = gain <= NEWTON_TOLERANCE * scale or _at_rounding(problem, point, step, gain)
         if settled and kind == "newton":
@@ -148,6 +147,7 @@ def climb(
         else:
             trial = _search(problem, point, step, gain)
         if trial is None:
+            settled = settled or _at_rounding(problem, point, step, gain)
             return Climb(point.theta, point.value, point, settled, iteration)
         if iteration > 2 and kind != "held" and trial.gradient.dot(step) > 0.3 * gain:
             trial = _extend(problem, trial, trial.theta - point.theta)

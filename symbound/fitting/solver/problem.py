@@ -145,16 +145,16 @@ class Problem(NamedTuple):
     def evaluate(self, theta: np.ndarray) -> Point:
         """The point at theta. Its value is -inf if anything there is not finite."""
 
-        def part(block: Problem) -> tuple:
-            values, scores, curvatures = self.likelihood.terms(block.y, block.at(theta))
-            if (w := block.weights) is not None:
-                values, scores, curvatures = values * w, scores * w, curvatures * w
-            sums = ddot(values, values), ddot(scores, scores), dasum(curvatures)
-            return np.add.reduce(values), scores @ block.X, gram(block.X, curvatures), *sums
+        point = Point(theta, *self.total(lambda block: block._sums(theta)))
+        finite = math.isfinite(point.value + point.score_squares + point.curvature)
+        return point if finite else point._replace(value=-math.inf)
 
-        value, gradient, hessian, *sums = self.total(part)
-        finite = math.isfinite(value + sums[1] + sums[2])
-        return Point(theta, value if finite else -math.inf, gradient, hessian, *sums)
+    def _sums(self, theta: np.ndarray) -> tuple:
+        values, scores, curvatures = self.likelihood.terms(self.y, self.at(theta))
+        if (w := self.weights) is not None:
+            values, scores, curvatures = values * w, scores * w, curvatures * w
+        sums = ddot(values, values), ddot(scores, scores), dasum(curvatures)
+        return float(np.add.reduce(values)), scores @ self.X, gram(self.X, curvatures), *sums
 
     def value(self, theta: np.ndarray) -> float:
         def part(block: Problem) -> tuple:

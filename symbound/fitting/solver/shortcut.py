@@ -22,7 +22,7 @@ from symbound.fitting.solver.starts import first_ascent, highest
 # still taken, and in what is left after it at the rate seen so far.
 _LAST_STEP = 1e-5
 _LEFT = 4e-9
-_PASSES = 25
+_PASSES = 14
 
 
 class Shortcut(NamedTuple):
@@ -35,7 +35,7 @@ def _sample(problem: Problem) -> Problem | None:
     """One row from each stretch, at an irregular place, so that no period in the data is hit."""
     n, p = problem.n, problem.p
     size = max(n // 20, 25 * p, 1000)
-    if 4 * size > n or p == 0 or is_sparse(problem.X):
+    if 4 * size > n or n * p < 40_000 or is_sparse(problem.X):
         return None
     stretch = np.arange(size)
     places = (stretch + (stretch * stretch * 0.6180339887498949) % 1) * (n / size)
@@ -66,8 +66,8 @@ def _updated(inverse: np.ndarray, step: np.ndarray, fall: np.ndarray) -> np.ndar
 
 def _approach(
     problem: Problem, theta: np.ndarray, inverse: np.ndarray, units: Any, rate: float, cheap: bool
-) -> tuple[np.ndarray, np.ndarray | None, int]:
-    """Quasi-Newton steps: the end, the gradient a step before it if they settled, and their number.
+) -> tuple[np.ndarray | None, np.ndarray | None, int]:
+    """Quasi-Newton steps: their end if they got near, the last gradient if they settled, the count.
 
     Steps are expected to shrink by the factor `rate`. If many more are to come, a pass near the
     maximum also renews the Hessian, in float32 if that may be `cheap`.
@@ -86,16 +86,19 @@ def _approach(
         step = inverse @ gradient
         gain, size = float(step @ gradient), float(np.abs(step * units).max())
         if not 0 <= gain < 2 * last_gain:
-            break
-        if passes > 1:
+            if hessians or last_gradient is None:
+                break
+            theta, renew, last_gain = last, True, math.inf  # the subsample misjudged the curvature
+            continue
+        if measured := last_gain < math.inf:
             rate = max(math.sqrt(gain / last_gain), size / last_size)
-        if size <= _LAST_STEP and size * (rate if passes > 1 else 1) <= _LEFT:
+        if size <= _LAST_STEP and size * (rate if measured else 1) <= _LEFT:
             return theta + step, gradient, passes
         worthwhile = (size * rate < 0.02 or passes > 1) and size * rate**3 > _LEFT
         renew = worthwhile and not renew and hessians < (2 if rate > 0.2 else 1)
         last, last_gradient, last_gain, last_size = theta, gradient, gain, size
         theta = theta + step
-    return last, None, passes
+    return last if last_size < 0.02 else None, None, passes
 
 
 def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
@@ -116,7 +119,7 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
     if basis is not None:
         theta, inverse = basis.columns @ theta, basis.columns @ inverse @ basis.columns.T
     full_rank, units = sample.p == problem.p, widths / scales.reach
-    theta, gradient, passes = _approach(
+    end, gradient, passes = _approach(
         problem,
         theta if start is None else start,
         share * inverse,
@@ -124,14 +127,16 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
         rate=math.sqrt(2 * sample.p / sample.n) if full_rank else 1.0,
         cheap=basis is None and condition < 1e3,
     )
+    if end is None:
+        return None
     if gradient is None or not (full_rank and likelihood.looks_concave):
-        return Shortcut(theta, passes, False)
+        return Shortcut(end, passes, False)
     columns = np.eye(problem.p) if basis is None else basis.columns
-    check = sample.evaluate(theta if basis is None else np.linalg.solve(columns, theta))
+    check = sample.evaluate(end if basis is None else np.linalg.solve(columns, end))
     step = columns @ lapack.dposv(check.hessian, share * gradient @ columns)[1]
     verified = (
         is_firm(check.hessian, scales)
         and np.abs(step * units).max() <= 3 * _LAST_STEP
-        and (not likelihood.bounded or likelihood.allows(problem.eta(theta)).all())
+        and (not likelihood.bounded or likelihood.allows(problem.eta(end)).all())
     )
-    return Shortcut(theta, passes, bool(verified))
+    return Shortcut(end, passes, bool(verified))

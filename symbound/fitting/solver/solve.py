@@ -21,6 +21,7 @@ from symbound.fitting.solver.starts import first_ascent, highest, valid_point
 from symbound.fitting.solver.steps import Scales
 
 _PATIENCE = 25  # iterations after which the linear program is asked whether there is a maximiser
+_SEARCHED = 10**6  # entries of X, beyond which only a subsample is searched for other maxima
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
         if fast is None:
             return _solve(problem, start)
         if not fast.verified:
-            return _solve(problem, fast.theta, near=start is None)
+            return _solve(problem, fast.theta, near=start is None and problem.X.size > _SEARCHED)
     theta, aliased = fast.theta, np.zeros(problem.p, bool)
     return Solution("converged", theta, None, fast.passes, problem, theta, None, aliased)
 
