@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -15,11 +16,10 @@ from symbound.families import Formulas
 from symbound.families.symbols import eta, eta0, mu, y
 from symbound.kernels.compiled import Routines
 from symbound.kernels.printing import load
+from symbound.kernels.reference import GOOD_BITS, true_value
 from symbound.kernels.runtime import _evaluate
-from symbound.proofs.enclosures import enclose_point
 
 SMALLEST, LARGEST = 1e-12, 700.0  # the sizes of eta that are measured
-_BITS = 80
 _NUDGE = sp.Rational(1, 2**60)
 
 
@@ -56,7 +56,8 @@ def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> 
         loose = [[eta] if at_end else [eta, y] for (_, at_end), _ in cases]
     columns = np.array([list(point.values()) for point in points]).T
     values, *_ = _evaluate(load(routines[kernel]), *columns, *routines.compiler.trial.values())
-    errors = [_error(formula, *case) for case in zip(points, values, loose, strict=True)]
+    reference = partial(true_value, formula, compiler=routines.compiler)
+    errors = [_error(reference, *case) for case in zip(points, values, loose, strict=True)]
     judged = [(e, point) for e, point in zip(errors, points, strict=True) if e is not None]
     found = [(e, point) for e, point in judged if not math.isnan(e)]
     error, at = max(((e, tuple(point.values())) for e, point in found), default=(0.0, ()))
@@ -67,21 +68,25 @@ def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> 
 
 
 def _error(
-    formula: sp.Expr, point: Mapping[sp.Symbol, float], value: float, loose: list[sp.Symbol]
+    reference: Callable[[Mapping], arb],
+    floats: Mapping[sp.Symbol, float],
+    value: float,
+    loose: list[sp.Symbol],
 ) -> float | None:
     """NaN if Arb has no value, and None if the true value is not a normal float."""
-    truth = enclose_point(formula, point, _BITS)
+    point = {name: sp.Rational(number) for name, number in floats.items()}
+    truth = reference(point)
     if abs(truth) < np.finfo(float).tiny or abs(truth) > np.finfo(float).max:
         return None
-    if not truth.rel_accuracy_bits() >= _BITS:
+    if not truth.rel_accuracy_bits() >= GOOD_BITS:
         return math.nan
     if not math.isfinite(value):
         return math.inf
-    with ctx.workprec(2 * _BITS):
+    with ctx.workprec(2 * GOOD_BITS):
         miss, scale = abs(truth - arb(float(value))), abs(truth)
-        for name in loose if miss > 2e-16 * scale else ():
-            moved = {**point, name: sp.Rational(point[name]) * (1 - _NUDGE)}
-            if (change := abs(enclose_point(formula, moved, _BITS) - truth)).is_finite():
+        for name in loose if miss > 2e-15 * scale else ():
+            moved = {**point, name: point[name] * (1 - _NUDGE)}
+            if (change := abs(reference(moved) - truth)).is_finite():
                 scale += change * _NUDGE.q
         return float(miss / scale)
 

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpz, fmpz_mpoly_ctx
 
-from symbound.kernels.series import Series, ball
+from symbound.kernels.series import Series, Unstable, ball
 
 Number = Fraction | int
 Monomial = tuple[tuple["Atom", Number], ...]
@@ -28,10 +28,6 @@ CANCELLATION = 8  # a sum this many times smaller than its terms is worth rewrit
 ROUNDS = 9
 _MOST_TERMS = 12_000  # written at one probe
 _MOST_FACTORED = 48  # the degree past which a polynomial is left whole
-
-
-class Unstable(Exception):
-    """No stable form was found at this probe."""
 
 
 @dataclass(eq=False)

@@ -20,7 +20,6 @@ from flint import arb, ctx
 
 from symbound.families.region import Region, between
 from symbound.families.symbols import y
-from symbound.kernels.algebra import Unstable
 from symbound.kernels.emission import Emitter, Style
 from symbound.kernels.grid import Grid, assign, runs
 from symbound.kernels.inversion import InvertingRewriter
@@ -41,7 +40,7 @@ from symbound.kernels.program import (
 )
 from symbound.kernels.rewriting import BITS
 from symbound.kernels.rounding import ROUNDING, error_bounds
-from symbound.kernels.series import Table, interpolate
+from symbound.kernels.series import Table, Unstable, exact_value, interpolate
 from symbound.kernels.translation import Translator
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
@@ -290,7 +289,7 @@ class _Search:
         places = np.searchsorted(np.cumsum(self.grid.weights), [0.36, 0.64])
         seen = set()
         for probe in self.grid.middles[places]:
-            rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, rounds=0)
+            rewriter = InvertingRewriter(self.compiler, {self.task.symbol: probe}, rounds=0)
             for style in (Style.CAREFUL,) if self._has_root else (Style.LEAN, Style.CAREFUL):
                 for from_ends in (False, True):
                     with suppress(Unstable):
@@ -319,8 +318,7 @@ class _Search:
 
         def table(formula: sp.Expr) -> Node:
             def exact(at: arb) -> arb:
-                mantissa, exponent = (middle + radius * at).mid().man_exp()
-                point = sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent)
+                point = exact_value(middle + radius * at)
                 return enclose_point(formula, {self.task.symbol: point}, 70).mid()
 
             found = interpolate(exact, (low - middle) / radius, (high - middle) / radius)
@@ -448,7 +446,7 @@ class _Search:
 
         def rewrite(cell: int, eager: bool, spelling: int) -> _Draft:
             probe = float(grid.middles[cell])
-            rewriter = InvertingRewriter(self.compiler, self.task.symbol, probe, eager)
+            rewriter = InvertingRewriter(self.compiler, {self.task.symbol: probe}, eager)
             return self._emit(rewriter, Style.SCALED, True, spelling)
 
         untried = grid.depths < (60 if self._has_root else np.inf)

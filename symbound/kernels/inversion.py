@@ -7,6 +7,7 @@ the numerical root enters only that factor, so that nothing is lost if t itself 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -46,12 +47,11 @@ class InvertingRewriter(Rewriter):
     def __init__(
         self,
         compiler: Compiler,
-        variable: sp.Symbol,
-        probe: float,
+        probe: Mapping[sp.Symbol, float],
         eager: bool = False,
         rounds: int = ROUNDS,
     ) -> None:
-        super().__init__({variable: probe, **compiler.trial}, variable, eager, rounds)
+        super().__init__(probe, compiler.trial, eager, rounds)
         self._compiler = compiler
 
     def other(self, e: sp.Expr) -> Form:
@@ -86,7 +86,7 @@ class InvertingRewriter(Rewriter):
         routine = compiler.inner(function, low, high)
         ends, trial = map(compiler.number, (low, high)), compiler.trial.values()
         (value,) = runtime._invert(load(routine), *ends, float(x.value), *map(np.float64, trial))
-        if not (1e-300 < abs(value) < 1e300 and 1e-300 < x.size < 1e300):
+        if not (1e-307 < abs(value) < 1e307 and 1e-307 < x.size < 1e307):
             raise Unstable
         translate = compiler.translator()
         key = compiler.ends.setdefault((low, high), (translate(low), translate(high)))

@@ -45,13 +45,17 @@ class Rewriter(Expansions):
     """
 
     def __init__(
-        self, probe: Mapping[sp.Symbol, float], variable: sp.Symbol, eager: bool, rounds: int
+        self,
+        probe: Mapping[sp.Symbol, float],
+        parameters: Mapping[sp.Symbol, float],
+        eager: bool,
+        rounds: int,
     ) -> None:
         super().__init__(rounds, eager)
         self.guards: dict[Atom, None] = {}
         self.known: dict[sp.Expr, Form] = {
-            name: self.atom("symbol", (name,), value, constant=name != variable)
-            for name, value in probe.items()
+            name: self.atom("symbol", (name,), value, constant=name in parameters)
+            for name, value in {**probe, **parameters}.items()
         }
         self.pi = self.atom("number", (math.pi,), arb.pi())
 

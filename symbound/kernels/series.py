@@ -12,10 +12,15 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from math import factorial, prod
 
+import sympy as sp
 from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
 _NODES = 36
 _KNOWN = 20
+
+
+class Unstable(Exception):
+    """No stable form was found by this route."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Series:
 
 def ball(number: Fraction | int) -> arb:
     return arb(_rational(number))
+
+
+def exact_value(number: arb) -> sp.Rational:
+    """The middle of a ball."""
+    if not number.is_finite():
+        raise Unstable
+    mantissa, exponent = map(int, number.mid().man_exp())
+    return sp.Rational(mantissa * Fraction(2) ** exponent) if abs(exponent) < 10**5 else sp.S.Zero
 
 
 def _rational(number: Fraction | int) -> fmpq:
