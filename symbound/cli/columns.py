@@ -84,7 +84,8 @@ def decimal_mark(columns: Sequence[Cells], stated: str | None) -> str:
 def interpret(cells: Cells, mark: str, *, as_factor: bool, as_response: bool) -> pd.Series:
     """Floats or levels, with NaN for missing values; `as_factor` permits any levels."""
     numbers = cells.numbers.dropna()
-    pointed = numbers[numbers != np.floor(numbers)]
+    pointed = numbers[numbers.abs().between(1, 1000)]  # 1.250 may mean 1250
+    pointed = pointed[(pointed == pointed.round(3)) & (pointed != np.floor(pointed))]
     if mark == "," and len(pointed):
         raise InputError(
             f"column {cells.name!r} holds {pointed.iloc[0]} on line {pointed.index[0]}, with a "

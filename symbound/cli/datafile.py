@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -89,10 +90,16 @@ def _workbook(path: Path, formula: str, sheet: str | None) -> Grid:
                 raise InputError(
                     f"{path} has no sheet {sheet!r}; its sheets are {', '.join(book.sheet_names)}"
                 )
-            cells = book.parse(sheet or 0, header=None, dtype=object, na_filter=False)
+            parse = partial(book.parse, header=None, dtype=object, na_filter=False)
+            heads = {
+                name: parse(name, nrows=_HEAD).to_numpy().tolist()
+                for name in ([sheet] if sheet else book.sheet_names)
+            }
+            chosen = max(heads, key=lambda name: _mentioned(heads[name], formula))
+            cells = parse(chosen)
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    line, header = _header(cells.head(_HEAD).to_numpy().tolist(), formula, path)
+    line, header = _header(heads[chosen], formula, path)
     return header, _below(line, cells.iloc[line:])
 
 
@@ -163,6 +170,11 @@ def _titles(row: Iterable[object]) -> list[str]:
     return titles
 
 
+def _mentioned(rows: Sequence[Iterable[object]], formula: str) -> int:
+    """The most of the formula's columns that one of the rows names."""
+    return max((len(Mentions.of(formula, (), _titles(row)).spelling) for row in rows), default=-1)
+
+
 def _header(head: Sequence[Iterable[object]], formula: str, path: Path) -> tuple[int, list[str]]:
     """The first line that names the most of what the formula mentions, and its number."""
     rows = [_titles(row) for row in head]
@@ -171,7 +183,7 @@ def _header(head: Sequence[Iterable[object]], formula: str, path: Path) -> tuple
 
     def likeness(row: list[str]) -> tuple[int, int, bool]:
         words = sum(bool(re.search(r"[^\W\deE]", cell)) for cell in row)
-        return len(Mentions.of(formula, (), row).spelling), words, bool(row)
+        return _mentioned([row], formula), words, bool(row)
 
     header = max(rows, key=likeness)
     return rows.index(header) + 1, header

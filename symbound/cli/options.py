@@ -40,7 +40,7 @@ class DataOptions:
     trials: Annotated[Text, option("COLUMN", "The number of trials of each row.")] = None
     weights: Annotated[Text, option("COLUMN", "The precision weight of each row.")] = None
     offset: Annotated[Text, option("COLUMN", "An offset, such as 'log(years)'.")] = None
-    sheet: Annotated[Text, option("NAME", "The sheet of a workbook; by default the first.")] = None
+    sheet: Annotated[Text, option("NAME", "The sheet of a workbook.")] = None
     encoding: Annotated[Text, option("NAME", "The text encoding, if it is not UTF-8.")] = None
     delimiter: Annotated[Text, option("CHAR", "The delimiter, if it is not detected.")] = None
     decimal: Annotated[Text, option("CHAR", "The decimal mark, where it is ambiguous.")] = None

@@ -79,6 +79,10 @@ def test_options_settle_doubt(read):
     assert read("y,age\n1,1\n2,2+\n", "y ~ C(age)")["age"] == ["1", "2+"]
 
 
+def test_exponents_among_decimal_commas(read):
+    assert read("dose;killed\n5e-05;1\n2,5e-05;2\n")["dose"] == [5e-05, 2.5e-05]
+
+
 def test_missing_values_stay_as_rows(read):
     table = read(CLEAN + "NA,NA,NA\nn/a,3,None\n,4,north\n")
     assert np.isnan(table["dose"][4:]).tolist() == [True] * 3
@@ -97,13 +101,14 @@ def test_names_with_spaces_and_accents(tmp_path):
 def test_workbook_and_parquet(tmp_path):
     pd.DataFrame(TABLE).to_parquet(tmp_path / "table.parquet")
     with pd.ExcelWriter(tmp_path / "table.XLSX", engine="openpyxl") as book:
+        pd.DataFrame({"About": ["a note"]}).to_excel(book, sheet_name="notes")
         pd.DataFrame(TABLE).to_excel(book, sheet_name="first", startrow=2, startcol=1, index=False)
         book.sheets["first"]["A1"] = "Beetles"
         pd.DataFrame({"killed": [7]}).to_excel(book, sheet_name="second", index=False)
     for name in ("table.parquet", "table.XLSX"):
         assert read_data(tmp_path / name, "killed ~ dose + site")[0].to_dict("list") == TABLE
     assert read_data(tmp_path / name, "killed ~ 1", sheet="second")[0]["killed"].tolist() == [7]
-    with pytest.raises(InputError, match="its sheets are first, second"):
+    with pytest.raises(InputError, match="its sheets are notes, first, second"):
         read_data(tmp_path / name, "killed ~ 1", sheet="third")
 
 
