@@ -94,7 +94,7 @@ class Tabulated:
             return self.averages(centre, divided(steps, pieces), weight).across_columns()
         rows, centre, steps = _merge(self._table(centre), centre, steps.hull(0.0))
         blocks = (slice(i, i + MANY_ROWS) for i in range(0, len(centre.lower), MANY_ROWS))
-        parts = [self.average(centre[block], steps[block], weight, pieces) for block in blocks]
+        parts = [self.average(centre[b], steps[b], weight, min(pieces, 8)) for b in blocks]
         return Span(*np.hstack([[part.lower, part.upper] for part in parts]))[rows]
 
     def averages(self, centre: Span, marks: Span, weight: Weight) -> Span:
@@ -141,21 +141,23 @@ def _top_means(stairs: Floats, near: Floats, far: Floats, weight: Weight) -> Flo
     With steps Uⱼ that start at xⱼ, the mean is U₀ + Σ (Uⱼ − Uⱼ₋₁)·(the mass above xⱼ/h). That mass
     grows with h, so a rise counts at the far end of the step, and a fall at the near end.
     """
-    jumps = np.diff(stairs, axis=-1, prepend=stairs[..., :1])
+    stairs, near, far = (part.reshape(-1, stairs.shape[-1]) for part in (stairs, near, far))
+    so_far = np.triu(np.ones((stairs.shape[1],) * 2))  # a product with it is a running sum
+    jumps = np.diff(stairs, prepend=stairs[:, :1])
     rises = np.maximum(jumps, 0)
-    top = stairs + 1e-11 * np.abs(stairs).cumsum(axis=-1) + TINY
+    top = stairs + 1e-11 * (np.abs(stairs) @ so_far) + TINY
     for power, factor in enumerate(weight.value, start=1):
         if factor:
             moments = near**power
-            gain = (rises * moments).cumsum(axis=-1) / np.maximum(far, 1e-50) ** power
-            loss = ((jumps - rises) * moments).cumsum(axis=-1) / np.maximum(moments, 1e-101)
+            gain = (rises * moments) @ so_far / np.maximum(far, 1e-50) ** power
+            loss = ((jumps - rises) * moments) @ so_far / np.maximum(moments, 1e-101)
             top += factor * (gain + loss)
-    return np.where(np.isfinite(top), np.minimum(top, np.maximum.accumulate(stairs, -1)), np.inf)
+    return np.where(np.isfinite(top), np.minimum(top, stairs.max(axis=1, keepdims=True)), np.inf)
 
 
 def _merge(table: _Table, centre: Span, steps: Span) -> tuple[np.ndarray, Span, Span]:
     """Each row's group, and the hull of each group. Any grouping gives true enclosures."""
-    keys = np.searchsorted(table.edges[::4], centre.lower)
+    keys = np.searchsorted(table.edges[::8], centre.lower)
     for length in (-steps.lower, steps.upper, np.maximum(centre.radius, 1e-3 * steps.size)):
         levels = np.nan_to_num(np.log(length) * 16).clip(-8000, 8000)
         keys = keys * 16384 + levels.astype(np.int64)

@@ -27,7 +27,7 @@ from symbound.errors import NotCertified
 from symbound.proofs.matrices import whitening
 
 _ROUNDS = 4
-_NEARLY_QUADRATIC = 0.05  # the most that any natural parameter moves over the averaging ball
+_NEARLY_QUADRATIC = 0.2  # how far a natural parameter moves, on average, over the averaging ball
 
 
 def tune_set(candidates: Iterator[tuple[SetEvidence, float]], alpha: float) -> SetEvidence:
