@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symbound.errors import InputError
+from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.solver.existence import free_sides
 from symbound.fitting.solver.inputs import (
@@ -151,7 +151,7 @@ def _fit_one(stack: Stack, k: int) -> Solution | None:
     try:
         with threads(X.size) as workers:
             return maximise(Problem.of(stack.likelihood, design, workers), start)
-    except NoValidStart:
+    except (NoValidStart, ConvergenceError):
         return None
 
 

@@ -155,7 +155,8 @@ class Fit(Estimate, Displayed):
 
     @cached_property
     def robust_stderr(self) -> np.ndarray:
-        return np.sqrt(np.maximum(self.robust_covariance.diagonal(), 0))
+        variances = np.maximum(self.robust_covariance.diagonal(), 0)
+        return np.where(self.solution.aliased, np.nan, np.sqrt(variances))
 
     @property
     def _dispersion_is_estimated(self) -> bool:

@@ -111,6 +111,11 @@ def test_a_narrow_overlap_is_not_separation():
     assert 1 / (1 + np.exp(slope)) + 2 / (1 + np.exp(2 * slope)) == pytest.approx(5e-7, rel=1e-4)
 
 
+def test_an_overlap_within_rounding_names_its_coefficient():
+    with pytest.raises(sb.SeparationError, match="coefficient of x1"):
+        sb.Model("binomial").fit(with_intercept([-2, -1, 1e-14, -1e-14, 1, 2]), [0, 0, 0, 1, 1, 1])
+
+
 def test_the_supremum_under_separation():
     model, X, y = sb.Model("binomial"), with_intercept([0, 0, 0, 1, 1]), np.array([1, 0, 0, 1, 1])
     value, theta = sup(model, X, y)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symbound.errors import ConvergenceError
 from symbound.fitting.solver.basis import null_space, orthonormalise, triangle, whitening
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.newton import Climb, value_noise
@@ -68,7 +69,7 @@ class Cone:
             zeros = np.zeros(len(self.faces))
             ray = linprog(-objective, -self.faces, zeros, bounds=(-1, 1), options=exact).x
             if ray is None or (self.faces @ ray).min() < -_SLACK:
-                return np.zeros(len(objective))
+                raise ConvergenceError("the linear program that tests for separation failed")
         return ray
 
     def widest(self, hint: np.ndarray) -> Escape | None:

@@ -82,7 +82,11 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
         kept = np.ones(problem.n, bool)
         kept[escape.rows] = False
         found = solution("failed" if math.isnan(value) else "separated", inner, value, 0)
-        return replace(found, infinite=undetermined(original, kept, ~aliased), escaped=~kept)
+        infinite = undetermined(original, kept, ~aliased)
+        if not infinite.any():  # the kept rows hold the escape back, but by less than rounding
+            moves = np.abs(escape.direction if columns is None else columns @ escape.direction)
+            infinite = moves > 1e-6 * moves.max()
+        return replace(found, infinite=infinite, escaped=~kept)
 
     if problem.p == 0:
         value = problem.evaluate(np.zeros(0)).value

@@ -132,7 +132,8 @@ def valid_point(problem: Problem, scales: Scales) -> Point:
         low, high = likelihood.valid
         raise NoValidStart(
             f"no coefficients give every row a valid mean: the linear predictor must lie in "
-            f"({low:g}, {high:g}) and give a finite likelihood; check the offset and the intercept"
+            f"({low:g}, {high:g}) and give a finite likelihood; "
+            "check the offset, the intercept and the scale of y"
         )
     return point
 
