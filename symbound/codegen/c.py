@@ -14,8 +14,8 @@ from symbound.kernels.program import Node, Routine
 
 _ACCUMULATE = """\
 /* The weighted sum of loglik over the n rows of X, which is stored row by row with p columns, at
-   eta = X theta + offset. Its gradient in theta goes to gradient[p], and its Hessian, which is minus
-   the observed information, to hessian[p * p]. weights, offset, gradient and hessian may be NULL.
+   eta = X theta + offset. Its gradient in theta goes to gradient[p], and its Hessian (minus the
+   observed information) to hessian[p * p]. weights, offset, gradient and hessian may be NULL.
    With trials, y is the share of successes and the weight is the number of trials. */
 double accumulate(size_t n, size_t p, const double *X, const double *y, const double *weights,
                   const double *offset, const double *theta, double *gradient,

@@ -44,7 +44,7 @@ def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> 
     formulas, trial = routines.formulas, routines.formulas.region.points[0]
     formula = getattr(formulas, kernel).xreplace(trial)
     rng = np.random.default_rng(seed)
-    ends = [float(end.xreplace(trial)) for end in (formulas.valid.low, formulas.valid.high)]
+    ends = routines.compiler.ends(formulas.valid)
     etas = _spread(*ends, count, rng)
     if kernel.startswith("rate"):
         points = [dict(zip((eta, eta0, mu), p, strict=True)) for p in _pairs(etas, *ends, rng)]

@@ -56,7 +56,7 @@ def _chain_rules(formulas: Formulas) -> list[dict[str, sp.Expr]]:
     plain = terms(mean, slope, bend, sp.S.Zero, m1 * slope)
     plain |= {"loglik": y * root - part(family.cumulant), "information": m1 * slope}
 
-    def near(c: sp.Expr) -> tuple[dict, dict]:
+    def near(c: sp.Expr) -> tuple[dict, ...]:
         gap, z1 = family.mean - c, m1 / (mean - c)
         z2, elasticity = z1.diff(eta), gap * third / family.variance**2
         p, q = part(gap / family.variance / v) * root, part(gap**2 / family.variance)

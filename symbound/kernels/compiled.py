@@ -14,11 +14,12 @@ from symbound.families import Formulas
 from symbound.families.region import between
 from symbound.families.symbols import eta, m, y
 from symbound.kernels.chain import spellings
-from symbound.kernels.compiler import TIGHT, Compiler, Task
-from symbound.kernels.divergence import Rates
+from symbound.kernels.compiler import Compiler
 from symbound.kernels.printing import load
 from symbound.kernels.program import Routine
+from symbound.kernels.rates import Rates
 from symbound.kernels.runtime import _evaluate
+from symbound.kernels.task import TIGHT, Task
 
 RATES = ("rate", "rate_gradient", "rate_hessian")
 _FUSED = {"terms": ("loglik", "score", "curvature"), "slope": ("loglik", "score")}

@@ -1,6 +1,6 @@
 """Forms as programs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import Enum
 from fractions import Fraction
 from functools import reduce
@@ -19,8 +19,8 @@ class Style(Enum):
 
 
 class Emitter:
-    def __init__(self, inputs: Mapping[sp.Symbol, Node], style: Style) -> None:
-        self._inputs, self._style = inputs, style
+    def __init__(self, translate: Callable[[sp.Expr], Node], style: Style) -> None:
+        self._translate, self._style = translate, style
         self._atoms: dict[Atom, Node] = {}
         self._bases: dict[Atom, list[Number]] = {}
         self._ranges: list[Node] = []
@@ -66,7 +66,7 @@ class Emitter:
         rest = Form(form.coefficient)
         for atom, exponent in form.monomial:
             powers = [(atom, exponent)]
-            if atom.kind == "sum" and not atom.constant:
+            if atom.kind == "sum" and not atom.constant and not _is_shift(atom):
                 top = Form(1, largest(atom.args).varying)
                 factors.append((self._sum([term / top for term in atom.args]), exponent))
                 powers = [(a, e * exponent) for a, e in top.monomial]
@@ -103,6 +103,14 @@ class Emitter:
                 return 0.5 * apply("erfc", -self(atom.args[0]))
         return None
 
+    def _shift(self, atom: Atom) -> Node:
+        """a x + b as a (x + b/a), with b/a in two floats, so that it is accurate at its zero."""
+        (term,) = (term for term in atom.args if not term.constant)
+        x = Form(1, term.varying)
+        shift = sum((t * x / term).value for t in atom.args if t is not term)
+        first = Node("exact", data=float(shift))
+        return self(term / x) * (self(x) + first + float(shift - first.data))
+
     def atom(self, atom: Atom) -> Node:
         if atom not in self._atoms:
             number = _is_number(atom)
@@ -111,7 +119,9 @@ class Emitter:
 
     def _make(self, atom: Atom) -> Node:
         if atom.kind == "symbol":
-            return self._inputs[atom.args[0]]
+            return self._translate(atom.args[0])
+        if self._style is Style.SCALED and _is_shift(atom):
+            return self._shift(atom)
         if atom.kind == "sum":
             return self._sum(list(atom.args))
         if atom.kind == "log1p":
@@ -129,7 +139,7 @@ class Emitter:
             return atom.args[0](argument)[0]
         if atom.kind == "invert":
             function, low, high, x = atom.args
-            return invert(function, low, high, self(x))
+            return invert(function, self._translate(low), self._translate(high), self(x))
         return apply(atom.kind, *map(self, atom.args))
 
 
@@ -141,6 +151,14 @@ def _is_number(atom: Atom) -> bool:
         and atom.kind not in ("symbol", "invert", "call")
         and all(map(_is_number, inner))
     )
+
+
+def _is_shift(atom: Atom) -> bool:
+    """Whether an atom is a x + b, for numbers a and b and the variable x."""
+    if atom.kind != "sum" or atom.constant:
+        return False
+    others = [(a.kind, e) for term in atom.args for a, e in term.monomial if not _is_number(a)]
+    return others == [("symbol", 1)]
 
 
 def _product(factors: Iterable[Node]) -> Node:

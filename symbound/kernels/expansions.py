@@ -101,7 +101,7 @@ class Expansions(Algebra):
         terms = [term for _, term in group]
         steps = [factor.step for term in terms for factor in term[2]]
         values = [term.value for term, _ in group]
-        if not steps or sum(map(abs, values)) < 4 * abs(sum(values)):
+        if not steps or sum(abs(value) for value in values) < 4 * abs(sum(values)):
             return None
         least = min(k for _, k, _ in terms)
         step = gcd(*steps, *(k - least for _, k, _ in terms))

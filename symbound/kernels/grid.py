@@ -70,7 +70,7 @@ class Grid:
         return ratios >= 1 if abs(offsets[place]) > 1 else (ratios >= 0) & (ratios <= 1)
 
     def probes(self, stretches: list[tuple[int, int]]) -> list[int]:
-        """Cells to try in the stretch that comes closest to ordinary values, the likeliest first."""
+        """Cells to try in the stretch closest to ordinary values, the likeliest first."""
         ends = (pair for a, b in stretches for pair in ((a, b - 1), (b - 1, a)))
         inner, outer = min(ends, key=lambda pair: self.depths[pair[0]])
         cells = np.linspace(inner, outer, abs(outer - inner) + 1).round().astype(int)
@@ -106,11 +106,11 @@ class Grid:
         errors[np.abs(value) + bound < _NORMAL] = 0
         return np.where(np.isfinite(value) & ~np.isnan(errors), errors, np.inf)
 
-    def roots(self, function: Callable[[np.ndarray], np.ndarray]) -> list[float]:
-        """Where a function changes sign, within the ordinary part of the grid."""
-        signs, found = np.sign(function(self.points)), []
+    def roots(self, signs: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> list[float]:
+        """Where a function changes sign, given its signs at the points; at most the first few."""
+        found = []
         signed = np.flatnonzero((np.abs(signs) == 1) & (np.abs(self.points) < 1e3))
-        for k in np.flatnonzero(np.diff(signs[signed])):
+        for k in np.flatnonzero(np.diff(signs[signed]))[:8]:
             a, b = self.points[signed[k : k + 2]]
             while np.abs(a - self.anchors).min() > 1e-9 and np.nextafter(a, b) < b:
                 between = np.linspace(a, b, 257)

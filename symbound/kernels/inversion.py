@@ -88,9 +88,7 @@ class InvertingRewriter(Rewriter):
         (value,) = runtime._invert(load(routine), *ends, float(x.value), *map(np.float64, trial))
         if not (1e-307 < abs(value) < 1e307 and 1e-307 < x.size < 1e307):
             raise Unstable
-        translate = compiler.translator()
-        key = compiler.ends.setdefault((low, high), (translate(low), translate(high)))
-        return self.atom("invert", (routine, *key, x), float(value))
+        return self.atom("invert", (routine, low, high, x), float(value))
 
     def _spell_out(self, root: Form, f: sp.Expr, t: sp.Symbol, x: Form) -> None:
         """Write a large root through x, if f is a power of it times a factor near 1."""

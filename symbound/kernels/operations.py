@@ -1,11 +1,11 @@
 """The functions that a program may use. A new one is added here, for every language at once."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from symbound.kernels.program import Node, apply
+from symbound.kernels.program import Node, apply, schedule
 
 _GAUSS = 2 / math.sqrt(math.pi)
 
@@ -64,3 +64,16 @@ OPERATIONS = MappingProxyType(
         "kve": Operation("special.kve", None, 200, 16, lambda v, n, x: v * (1 + abs(n)) / x),
     }
 )
+
+
+def cost(outputs: Sequence[Node]) -> float:
+    """The time for one value, roughly, in nanoseconds."""
+
+    def one(step: Node) -> float:
+        if step.op in OPERATIONS:
+            return OPERATIONS[step.op].cost
+        if step.op == "series":
+            return 0.7 * len(step.data[0].coefficients)
+        return {"invert": 400, "where": 2, "div": 0.5}.get(step.op, 0.4 if step.args else 0)
+
+    return sum(map(one, schedule(outputs)[0]))

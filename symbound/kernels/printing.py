@@ -83,7 +83,7 @@ class Printer:
 
         if step.op == "input":
             return step.data, _PRIMARY
-        if step.op == "number":
+        if step.op in ("number", "exact"):
             return self.number(step.data), 5 if step.data < 0 else _PRIMARY
         if step.op == "true":
             return self.words["true"], _PRIMARY

@@ -3,6 +3,7 @@
 A `Node` is one operation and a `Routine` is a function with one or more outputs. Besides
 arithmetic, comparisons and the functions in `operations.py`, there are these operations:
 
+    exact              a number that has no rounding error
     within(x)          low <= x <= high
     series(z)          a polynomial, from a table of coefficients
     call(...)          the outputs of a routine
@@ -163,6 +164,11 @@ def within(x: Node, low: float, high: float) -> Node:
 
 def every(conditions: Iterable[Node]) -> Node:
     return reduce(Node.__and__, conditions, Node("true"))
+
+
+def is_number(*values: Node) -> Node:
+    """Where none of the values is NaN."""
+    return every(apply("eq", value, value) for value in values)
 
 
 def total(terms: Iterable[Node]) -> Node:

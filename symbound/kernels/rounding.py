@@ -92,7 +92,7 @@ def _propagate(v: Node, args: list[_Error], extremes: bool) -> _Error:
         return _Error(v, args[0].relative, args[0].absolute)
     if v.op in OPERATIONS:
         return _function(v, args, extremes)
-    return _Error(v)  # an input or a condition
+    return _Error(v)  # an input, an exact number or a condition
 
 
 def _sum_of_errors(a: _Error, b: _Error) -> Node:

@@ -16,8 +16,8 @@ _T = sp.Symbol("t", real=True)
 
 
 def _lambert(x: sp.Expr, branch: sp.Expr = sp.S.Zero) -> sp.Expr:
-    ends = (-1, sp.oo) if branch == 0 else (-sp.oo, -1)
-    return Inverse.of(_T * sp.exp(_T), _T, *ends, x)
+    low, high = (-1, sp.oo) if branch == 0 else (-sp.oo, -1)
+    return Inverse.of(_T * sp.exp(_T), _T, low, high, x)
 
 
 def _extreme(sign: int) -> Callable[..., sp.Expr]:
@@ -31,7 +31,7 @@ def _hyperbolic(x: sp.Expr, sign: int) -> sp.Expr:
 
 
 # Functions that are written through others.
-DEFINITIONS: Mapping[str, Callable[..., sp.Expr]] = MappingProxyType(
+DEFINITIONS = MappingProxyType[str, Callable[..., sp.Expr]](
     {
         "sinh": lambda x: _hyperbolic(x, -1),
         "cosh": lambda x: _hyperbolic(x, 1),
