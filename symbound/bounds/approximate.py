@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _REFIT_ROWS = 1000  # with more rows than this the bootstrap's Gaussian limit replaces the refits
 _TRIALS = 8
-_NO_RESIDUALS = 1e-6  # a dispersion ratio below this is a perfect fit
+_NO_RESIDUALS = 1e-9  # a dispersion ratio below this is a perfect fit
 
 # Mammen's (1993) two-point multipliers: mean, variance and third moment 1. Both are positive, so
 # a replicate has a maximiser whenever the data have one.
@@ -73,8 +73,8 @@ def bootstrap_value(
     rows = residuals_at(model, design, theta, dispersion or 1.0)
     p = rows.basis.shape[1]
     wilks = wilks_value(p, alpha)
-    if rows.freedom == 0:
-        return wilks  # a saturated fit leaves no residuals, so only the model can speak
+    if not rows.dispersion_ratio > _NO_RESIDUALS:
+        return wilks  # a saturated or perfect fit leaves nothing to resample
     rng = np.random.default_rng(seed)
     leverage = np.einsum("ij,ij->i", rows.basis, rows.basis)
     least = 0.0 if model.family.has_dispersion else 1.0  # a close fit of few counts is luck
@@ -91,7 +91,7 @@ def bootstrap_value(
     quantile = np.partition(np.einsum("ij,ij->i", roots, roots), rank - 1)[rank - 1] / 2
     freedom = _freedom(rows, leverage, variances)
     value = float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
-    return value if regular and rows.dispersion_ratio > _NO_RESIDUALS else max(value, wilks)
+    return value if regular else max(value, wilks)
 
 
 def _multipliers(rng: np.random.Generator, replicates: int, n: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -22,10 +22,10 @@ from symbound.families import Family, Truth
 from symbound.families.condition import Condition
 from symbound.families.conditions import concavity, convexity, validity
 from symbound.fitting import build_design, fit_design, supremum
+from symbound.model import Model
 
 if TYPE_CHECKING:
     from symbound.fitting import Design, Fit
-    from symbound.model import Model
 
 Result = TypeVar("Result")
 
@@ -102,6 +102,7 @@ def certify(
 
     `method` and `truth` are those of `risk_bound`; a family given as the truth takes the fitted
     means. Whatever rests on the model is withheld if the data reject it or a truth replaces it.
+    A truth from a family is tested too.
     """
     if method not in ("best", *METHODS):
         raise InputError(f"unknown method {method!r}: choose from best, {', '.join(METHODS)}")
@@ -139,7 +140,9 @@ def certify(
 
     def risk_bound(method: str) -> RiskBound:
         if truth is not None:
-            return bound_for_design(model, design, None, alpha, method, truth=truth, **stated)
+            bound = bound_for_design(model, design, None, alpha, method, truth=truth, **stated)
+            _refuse_rejected_truth(design, truth, in_force)
+            return bound
         if rejection:
             raise NotCertified("it would describe the model that the data reject")
         if fit is None:
@@ -214,6 +217,24 @@ def _approximate_sets(
             yield set_for_design(model, design, alpha, method, **options)
 
 
+def _refuse_rejected_truth(design: Design, truth: Truth, dispersion: float) -> None:
+    """Test a truth from a family as a model whose offset gives the stated means."""
+    if truth.family is None:
+        return
+    model = Model(truth.family, "canonical")
+    offset = model.kernels.predictor(np.broadcast_to(truth.means, design.y.shape))
+    own = truth.dispersion or (dispersion if truth.family.has_dispersion else 1.0)
+    test = adequacy(model, replace(design, offset=offset), np.zeros(design.X.shape[1]), own)
+    if test.rejected:
+        raise NotCertified(
+            f"the data reject the stated truth ({_p_text(test)}): {test.detail}. State another"
+        )
+
+
+def _p_text(test: Adequacy) -> str:
+    return f"p = {test.p_value:.2g}" if test.p_value > 1e-300 else "p < 1e-300"
+
+
 def _rejection(model: Model, test: Adequacy) -> str:
     """Why the guarantee is withheld, and what to state instead."""
     family = model.family
@@ -227,8 +248,7 @@ def _rejection(model: Model, test: Adequacy) -> str:
         remedy = "State a wider family, such as negative_binomial with its size, as model or truth"
     else:
         remedy = "State a wider family as the model, or as the truth for a risk bound"
-    p_value = f"p = {test.p_value:.2g}" if test.p_value > 1e-300 else "p < 1e-300"
     return (
-        f"the data reject the {family.name} model with the {model.link.name} link ({p_value}): "
-        f"{test.detail}. {remedy}. The bootstrap set is approximate, and allows a wrong model"
+        f"the data reject the {family.name} model with the {model.link.name} link "
+        f"({_p_text(test)}): {test.detail}. {remedy}. The bootstrap allows a wrong model"
     )
