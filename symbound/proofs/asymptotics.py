@@ -20,6 +20,7 @@ from symbound.proofs.algebra import (
     Atom,
     Exponent,
     Monomial,
+    Operand,
     Stuck,
     Sum,
     Variable,
@@ -211,7 +212,7 @@ class _Expander:
         small = {m: c for m, c in s.terms.items() if _growth(m) == -1}
         return large, s.terms.get((), ZERO), _Series(small, s.errors)
 
-    def taylor(self, coefficient: Callable[[int], Sum | Fraction], small: _Series) -> _Series:
+    def taylor(self, coefficient: Callable[[int], Operand], small: _Series) -> _Series:
         """The sum of coefficient(k) * small**k, for a function that has this expansion at zero."""
         errors = [raised(scale, self.length) for scale in small.size()]
         result, power = _Series.of(number(coefficient(0)), errors), _Series.of(ONE, errors)

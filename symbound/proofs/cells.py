@@ -131,7 +131,7 @@ def _expansions(
 ) -> Iterator[tuple[float, list[arb]]]:
     """Centres, each with the Taylor coefficients there and then the next one over [low, high]."""
     ball, middle = arb(low).union(arb(high)), low / 2 + high / 2
-    choices = [(program, _BITS[0], float(program.anchor)) for program in curve.near(ball)]
+    choices = [(program, _BITS[0], float(program.anchor or 0)) for program in curve.near(ball)]
     for program, bits, centre in [*choices, (*_steadiest(curve, middle), middle)]:
         try:
             with precision(bits):

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -107,6 +108,16 @@ class Reader:
         return fn.atan(self.over(u, 1 + self.root(1 - u * u))) * 2
 
     def call(self, name: str, u: Sum, *others: Sum) -> Sum:
+        values = [value.rational for value in (u, *others)]
+        counts = [int(n) for n in values if n is not None and n.denominator == 1 and 0 <= n <= 1000]
+        if len(counts) == len(values):
+            match name, counts:
+                case "factorial", [n]:
+                    return number(math.factorial(n))
+                case "gamma", [n] if n:
+                    return number(math.factorial(n - 1))
+                case "binomial", [n, k]:
+                    return number(math.comb(n, k))
         if others:
             return self.call_with_several(name, u, *others)
         name = name.replace("arc", "a", 1)

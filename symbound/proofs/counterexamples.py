@@ -102,7 +102,7 @@ def _far_out(f: Sum, place: Place) -> Iterator[Place | None]:
             found = [
                 _exact(f, place, {x: points.columns[x][i] for x in variables}) for i in failing[:1]
             ]
-        yield from found or [None]
+        yield found[0] if found else None
 
 
 def _descents(f: Sum, place: Place, strict: bool, starts: int) -> Iterator[Place | None]:

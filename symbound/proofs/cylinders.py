@@ -9,6 +9,7 @@ polynomial has one sign.
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
@@ -68,7 +69,7 @@ def _samples(
         yield point
         return
     (place, polynomials), *rest = levels
-    lines = [as_line(p.subs(point), place) for p in polynomials]
+    lines = [as_line(p.subs(dict(point.items())), place) for p in polynomials]
     for value in _between_roots(lines, *box[place]):
         yield from _samples(rest, box, point | {place: value})
 
@@ -81,7 +82,8 @@ def _between_roots(lines: list[fmpq_poly], low: fmpq | None, high: fmpq | None) 
     need(all(q.degree() <= _MAX_ROOT_DEGREE for q in distinct), "the polynomial is too large")
     for bits in (64, 512):
         with precision(bits):  # Arb gives a real root an imaginary part of exactly zero
-            real = [z.real for q in distinct for z, _ in q.complex_roots() if z.imag.is_zero()]
+            found: list[Any] = [root for q in distinct for root in q.complex_roots()]
+            real = [z.real for z, _ in found if z.imag.is_zero()]
             roots = sorted((r.lower().fmpq(), r.upper().fmpq()) for r in real)
         if apart := all(a[1] < b[0] for a, b in itertools.pairwise(roots)):
             break

@@ -252,8 +252,8 @@ def _inverse(forward: Curve, low: sp.Expr, high: sp.Expr) -> _Operation:
     """The inverse of a function that is strictly monotone between `low` and `high`."""
 
     def interval(x: Interval) -> Interval:
-        ends = [arb(float(e)) if e.is_infinite else enclose(e, {}).ball() for e in (low, high)]
-        roots = [enclose_root(forward.series, *ends, y) for y in [x.low, x.high][x.low == x.high :]]
+        a, b = (arb(float(e)) if e.is_infinite else enclose(e, {}).ball() for e in (low, high))
+        roots = [enclose_root(forward.series, a, b, y) for y in [x.low, x.high][x.low == x.high :]]
         return roots[0].hull(roots[-1])
 
     def series(x: arb_series) -> arb_series:

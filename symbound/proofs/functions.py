@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
+from types import MappingProxyType
 
 from flint import fmpq, fmpz
 
@@ -53,7 +54,7 @@ def _primes(c: fmpq) -> list[tuple[Sum, int]]:
 def _factors(n: fmpz) -> list[tuple[fmpz, int]]:
     if n.bit_length() <= 64:
         return n.factor()
-    found = []
+    found: list[tuple[fmpz, int]] = []
     for p in (2, 3, 5, 7, 11, 13):
         part = n.gcd(fmpz(p) ** n.bit_length())
         found, n = found + part.factor(), n // part
@@ -154,14 +155,35 @@ def log(f: Sum) -> Sum:
 @lru_cache(maxsize=1 << 13)
 def exp(f: Sum) -> Sum:
     parts = []
-    for monomial, c in sorted(f.terms.items()):
+    for monomial, c in sorted(_proper(f).terms.items()):
         need(c.height_bits() <= _MAX_EXPONENT_BITS, "an exponent is too long")
         atom, q = lone_atom(term(monomial)), exact(to_fraction(c))
-        if atom and atom.kind == "log" and abs(q) <= LARGE_POWER:
+        if atom and atom.kind == "log" and -LARGE_POWER <= q <= LARGE_POWER:
             parts.append(power(atom.argument, q))
         else:
             parts.append(single(Atom.of("exp", term(monomial)), q))
     return product(parts)
+
+
+def _proper(f: Sum) -> Sum:
+    """Divide out linear denominators, so that p/(p - 1) and 1/(p - 1) have an atom in common."""
+    for base in f.atoms:
+        g = base.argument
+        if base.kind == "base" and g.atoms and all(a.kind == "variable" for a in g.atoms):
+            v, parts = g.atoms[-1], []
+            if g.collect(v.__eq__).keys() - {()} != {((v, 1),)} or not (
+                c := g.terms.get(((v, 1),))
+            ):
+                continue
+            for monomial, d in f.terms.items():
+                exponents, part = dict(monomial), Sum({monomial: d})
+                if exponents.get(base) == -1 and exponents.get(v) == 1:  # v = (g - rest)/c
+                    top = Sum({times(monomial, ((v, -1),)): d / c})
+                    whole = Sum({times(m, ((base, 1),)): e for m, e in top.terms.items()})
+                    part = whole - top * (g - single(v) * c)
+                parts.append(part)
+            f = total(parts)
+    return f
 
 
 def _faces_left(u: Sum) -> bool:
@@ -244,8 +266,12 @@ def apply(atom: Atom, u: Sum) -> Sum:
         return single(atom)
     if atom.kind == "besseli":
         return besseli(atom.order, u)
-    functions = {"exp": exp, "log": log, "abs": absolute, "sin": sin, "cos": cos, "atan": atan}
-    return u if atom.kind == "base" else (functions | {"erfc": erfc})[atom.kind](u)
+    return u if atom.kind == "base" else _FUNCTIONS[atom.kind](u)
+
+
+_FUNCTIONS: Mapping[str, Callable[[Sum], Sum]] = MappingProxyType(
+    {"exp": exp, "log": log, "abs": absolute, "sin": sin, "cos": cos, "atan": atan, "erfc": erfc}
+)
 
 
 def substitute(f: Sum, values: Mapping[Variable, Sum]) -> Sum:

@@ -148,8 +148,10 @@ def sign_inside(p: fmpq_mpoly, box: Sequence[Ends]) -> int:
                 {(*d[:place], top - d[place], *d[place + 1 :]): c for d, c in p.terms()}
             )
             inputs[place] = 1 + x
-        elif low is not None or high is not None:
-            inputs[place] = high - x if low is None else low + x
+        elif low is not None:
+            inputs[place] = low + x
+        elif high is not None:
+            inputs[place] = high - x
         else:
             halves = ([*box[:place], half, *box[place + 1 :]] for half in _HALVES)
             left, right = (sign_inside(p, [_POSITIVE] * place + half[place:]) for half in halves)

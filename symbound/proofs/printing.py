@@ -18,13 +18,14 @@ def show_range(x: Variable) -> str:
 
 
 def show_power(f: Sum, e: Exponent = 1) -> str:
-    """f**e for a positive e, in a form that can be a factor."""
+    """f to the power |e|, in a form that can be a factor."""
     text = show(f)
     bare = text.isdigit() or [_atom(atom) for atom in f.atoms if atom.kind != "base"] == [text]
     return _raised(text, text if bare else f"({text})", e)
 
 
 def _raised(plain: str, bracketed: str, e: Exponent) -> str:
+    e = max(e, -e)
     if e * 2 == 1:
         return f"sqrt({plain})"
     return bracketed if e == 1 else f"{bracketed}**{e if e.denominator == 1 else f'({e})'}"
@@ -34,9 +35,9 @@ def _term(monomial: Monomial, c: fmpq) -> str:
     sides = {True: [str(c.p)] * (c.p != 1), False: [str(c.q)] * (c.q != 1)}
     for atom, e in monomial:
         if atom.kind == "base":
-            sides[e > 0].append(show_power(atom.argument, abs(e)))
+            sides[e > 0].append(show_power(atom.argument, e))
         elif atom.kind != "exp":
-            sides[e > 0].append(_raised(_atom(atom), _atom(atom), abs(e)))
+            sides[e > 0].append(_raised(_atom(atom), _atom(atom), e))
     if exponent := total(atom.argument * e for atom, e in monomial if atom.kind == "exp"):
         sides[True].append(f"exp({show(exponent)})")
     above, below = ("*".join(sides[side]) for side in (True, False))

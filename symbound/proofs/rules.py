@@ -144,7 +144,7 @@ def factor(work: Work) -> str:
             else -1
         )
         overall *= s if k % 2 else 1
-        shown.append(("*" if k > 0 else "/") + show_power(g * s, abs(k)))
+        shown.append(("*" if k > 0 else "/") + show_power(g * s, k))
         if work.goal.along is not None:
             unsigned += [g * s] if k % 2 and not known else []
         elif k > 0 and (work.strict or (k % 2 and not known)):
@@ -422,9 +422,9 @@ def angles(work: Work) -> str:
             count = (
                 to_fraction(c) * units.get(monomial, int(c.q)) if term(monomial).variables else 1
             )
-            need(count.denominator == 1 and abs(count) <= 16, "an angle is too large a multiple")
-            angle = term(monomial) * c * Fraction(1, abs(count))
-            for _ in range(int(abs(count))):
+            need(count.denominator == 1 and -16 <= count <= 16, "an angle is too large a multiple")
+            angle = term(monomial) * c * Fraction(1, steps := abs(int(count)))
+            for _ in range(steps):
                 a, b = fn.cos(angle), fn.sin(angle)
                 cosine, sine = cosine * a - sine * b, sine * a + cosine * b
         return sine if atom.kind == "sin" else cosine

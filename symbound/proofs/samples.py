@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import MappingProxyType
 
@@ -19,7 +19,7 @@ BITS = 256
 _OUTER = (3.1, 3.7, 4.6, 6.2, 9.1, 13.7)
 MARKS = (*(-u for u in _OUTER[::-1]), *(k / 4 + 0.0137 for k in range(-10, 11)), *_OUTER)
 _NEAR_ZERO = (-0.07, -0.0103, -1.1e-3, -1.3e-6, 1.2e-6, 0.9e-3, 0.083)
-_FUNCTIONS = MappingProxyType(
+_FUNCTIONS: Mapping[str, Callable[[arb], arb]] = MappingProxyType(
     {
         "abs": abs,
         "log": arb.log,
@@ -110,7 +110,7 @@ def positions(variables: tuple[Variable, ...]) -> list[tuple[float, ...]]:
     return mild + wild + far
 
 
-def points_at(variables: Sequence[Variable], rows: Sequence[Sequence[float]]) -> Points:
+def points_at(variables: Sequence[Variable], rows: Sequence[Sequence[float | arb]]) -> Points:
     return Points({x: [place(x, row[i]) for row in rows] for i, x in enumerate(variables)})
 
 

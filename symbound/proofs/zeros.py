@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
@@ -180,7 +180,7 @@ def identify(value: float) -> Iterator[Sum]:
     if not abs(value) < 1e12:
         return
     side = 1 if value > 0 else -1
-    forms = [
+    forms: list[tuple[float, Callable[[Sum], Sum]]] = [
         (value, lambda r: r),
         (value / math.pi, lambda r: PI * r),
         (value * value, lambda r: fn.power(r, fn.HALF) * side),

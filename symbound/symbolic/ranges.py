@@ -11,6 +11,12 @@ from symbound.symbolic.parser import Source, parse_expression, to_text
 from symbound.symbolic.syntax import quoted, split_range
 
 
+def _is_below(low: sp.Expr, high: sp.Expr) -> bool:
+    if {low, high} & {sp.oo, -sp.oo}:
+        return sp.oo not in (low, -high)
+    return bool((high - low).evalf().is_positive)
+
+
 @dataclass(frozen=True)
 class Range:
     """The reals between `low` and `high`. It is never empty, and an infinite end is open."""
@@ -29,7 +35,7 @@ class Range:
             object.__setattr__(self, side, end)
             object.__setattr__(self, f"{side}_closed", closed)
         point = self.low == self.high and self.low_closed and self.high_closed
-        if not (point or (self.high - self.low).is_extended_positive):
+        if not (point or _is_below(self.low, self.high)):
             raise InputError(f"the range {self} is empty")
 
     @classmethod

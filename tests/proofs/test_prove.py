@@ -66,6 +66,7 @@ def test_a_witness_is_exact():
 def test_forms_of_input():
     t = sp.Symbol("t", positive=True)
     assert prove(sp.exp(t) >= 1 + 0.5 * t, {t: (0, float("inf"))})
+    assert prove("factorial(4) == gamma(5) == 4*binomial(4, 2)")
     assert prove("3.14 < pi < 22/7")
     assert prove("lambda^2 ≥ 0", {"lambda": "(-inf, inf)"})
     assert prove("exp(x) != x", {"x": LINE})

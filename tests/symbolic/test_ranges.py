@@ -15,6 +15,7 @@ from symbound.symbolic.ranges import Range
         ((0, math.inf), "[0, oo)"),
         (sp.Interval.Lopen(0, 1), "(0, 1]"),
         ("[1, 1]", "[1, 1]"),
+        ("(-oo, erfinv(1/3))", "(-oo, erfinv(1/3))"),
     ],
 )
 def test_reading(source, text):

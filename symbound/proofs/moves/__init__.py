@@ -6,8 +6,8 @@ from symbound.proofs.moves import calculus, cells, rewriting, splitting, tails
 MOVES = (
     (0.0, calculus.affine),
     (0.0, rewriting.factor),
+    (0.05, splitting.periodic),
     (0.1, rewriting.absolute_values),
-    (0.12, splitting.periodic),
     (0.15, calculus.convex),
     (0.2, splitting.at_zeros),
     (0.3, cells.on_a_line),

@@ -6,7 +6,18 @@ from dataclasses import replace
 
 from symbound.proofs import functions as fn
 from symbound.proofs import samples
-from symbound.proofs.algebra import ONE, ZERO, Stuck, Sum, Variable, number, single, term
+from symbound.proofs.algebra import (
+    ONE,
+    ZERO,
+    Atom,
+    Exponent,
+    Stuck,
+    Sum,
+    Variable,
+    number,
+    single,
+    term,
+)
 from symbound.proofs.goals import Goal, Step
 from symbound.proofs.moves.cells import hard_ends
 from symbound.proofs.moves.move import Move, is_function, move
@@ -50,6 +61,8 @@ def _slopes(f: Sum, x: Variable, tier: int) -> Iterator[tuple[Sum, Sum | None]]:
         with contextlib.suppress(Stuck):
             if not (s := samples.one_sign(m)) or (not is_positive(m * s) and cuts(m)):
                 yield m, None
+                if (m := term(tuple(p for p in together(m)[0] if p[0].kind == "exp"))).atoms:
+                    yield m, fn.derivative(fn.divide(f, m), x)
             else:
                 yield m * s, fn.derivative(fn.divide(f, m * s), x)
 
@@ -119,7 +132,7 @@ def _around_zeros(goal: Goal, x: Variable, g: Sum, cost: float) -> Iterator[Move
         places, signs = samples.scatter((x,)).columns[x], samples.signs(g)
         known = [i for i, s in enumerate(signs) if s]
         changes = [(i, j) for i, j in zip(known, known[1:], strict=False) if signs[i] != signs[j]]
-        for side in hard_ends(goal)[:1] if changes else ():
+        for side in hard_ends(goal)[:1] if len(changes) > len(exact) else ():
             i = changes[0][0] if side < 0 else changes[-1][1]
             if 0 <= i + 2 * side < len(places):
                 point = simple_between(*sorted([places[i], places[i + 2 * side]]))
@@ -149,10 +162,10 @@ def barriers(goal: Goal) -> Iterator[Move]:
                     yield from (move(cost, "barrier", x, end, rate) for end in SIDES)
 
 
-def _quotient(top: Sum, bottom: Sum, atom: Sum) -> Sum:
+def _quotient(top: Sum, bottom: Sum, atom: Atom) -> Sum:
     """Long division of polynomials in an atom."""
 
-    def leading(g: Sum) -> tuple[int, Sum]:
+    def leading(g: Sum) -> tuple[Exponent, Sum]:
         groups = ((dict(m).get(atom, 0), fn.tidy(c)) for m, c in g.collect(atom.__eq__).items())
         return max(((e, c) for e, c in groups if c), key=lambda pair: pair[0], default=(-1, ZERO))
 

@@ -46,6 +46,7 @@ def both_sides(goal: Goal) -> Iterator[Move]:
     roots = sorted(
         {(a, e.denominator) for m in f.terms for a, e in m if a.kind == "base" and a.variables}
     )
+    spoils = 2 * any(a.variables and a.kind in ("log", "atan", "erfc") for a in f.atoms)
     for atom, k in roots:
         if k > 1:
             part = total(
@@ -54,12 +55,14 @@ def both_sides(goal: Goal) -> Iterator[Move]:
                 if m and m[0][1].denominator > 1
             )
             if (s := samples.one_sign(part)) and samples.one_sign(f - part) == -s:
-                yield move(0.5, "power", part if s > 0 else f - part, str(k))
+                yield move(0.5 + spoils, "power", part if s > 0 else f - part, str(k))
             else:
-                yield from (move(1.5, "split", x, c) for x, c in cuts(f - part if s else part)[:2])
+                yield from (
+                    move(1.5 + spoils, "split", x, c) for x, c in cuts(f - part if s else part)[:2]
+                )
     if above and above != f:
         if any(k == 2 for _, k in roots):
-            yield move(1, "power", above, "2")
+            yield move(1 + spoils, "power", above, "2")
         sides = [above]
         for atom in f.atoms:
             rooted = any(e.denominator > 2 for m in f.terms for a, e in m if a == atom)

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symbound.proofs import functions as fn
 from symbound.proofs import samples
@@ -22,8 +23,8 @@ def at_zeros(goal: Goal) -> Iterator[Move]:
     found = list(cuts(goal.f))
     for x in sorted(goal.f.variables):
         found += [cut for radicand in fn.radicands(goal.f, x) for cut in cuts(radicand)]
-    for rank, (x, c) in enumerate(list(dict.fromkeys(found))[:5]):
-        yield move(0.4 * rank, "split", x, c)
+    for rank, (x, c) in enumerate(list(dict.fromkeys(found))[:4]):
+        yield move(0.1 + 0.5 * rank, "split", x, c)
 
 
 def fewer_variables(goal: Goal) -> Iterator[Move]:
@@ -57,12 +58,13 @@ def periodic(goal: Goal) -> Iterator[Move]:
         if x.low is None or x.high is None:
             for rate in dict.fromkeys(u.collect(x.__eq__).get(((x, 1),)) for u in waves):
                 if rate and not rate.variables:
-                    yield move(0, "periodic", x, fn.absolute(fn.divide(PI * 2, rate)))
+                    period = fn.absolute(fn.divide(PI * 2, rate))
+                    yield replace(move(0, "periodic", x, period), penalty=3)
 
 
 def at_points(goal: Goal) -> Iterator[Move]:
     """Where the sides meet at a single point, make it a corner."""
-    if len(goal.f.variables) > 1:
+    if len(goal.f.variables) > 1 and not cuts(goal.f):
         for point in itertools.islice(inner_zeros(goal.f), 1):
             yield from (move(0.3, "split", x, c) for x, c in point.items())
 
@@ -84,8 +86,8 @@ def _is_homogeneous(f: Sum, *variables: Variable) -> bool:
 def changes(f: Sum) -> Iterator[tuple[Variable, Sum, Variable]]:
     """(x, value, s): x as a function of a new variable s, which stands for a combination."""
     combinations = [a.argument for a, _ in f.powers() if len(a.argument.variables) > 1]
-    for x, y in itertools.permutations(map(single, sorted(f.variables)), 2):
-        combinations += [x - y, x + y] + ([fn.divide(x, y), x * y] if is_nonzero(y) else [])
+    for a, b in itertools.permutations(map(single, sorted(f.variables)), 2):
+        combinations += [a - b, a + b] + ([fn.divide(a, b), a * b] if is_nonzero(b) else [])
     for u in dict.fromkeys(combinations):
         for x in sorted(u.variables):
             with contextlib.suppress(Stuck):
