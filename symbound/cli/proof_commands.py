@@ -76,10 +76,8 @@ def check(
     report: ReportOptions,
 ) -> int:
     """Recheck a certificate, without any search."""
-    from symbound.reports import describe, render
-
     check_targets(report.output, source=file)
     with working("checking"):
         checked = sb.check(file)
-    emit(render(describe(checked), report.format), report.output)
+    emit(checked.report(report.format), report.output)
     return DONE

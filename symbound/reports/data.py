@@ -34,10 +34,9 @@ def _add(target: dict[str, Any], block: parts.Block) -> None:
             if kinds:
                 stated = {name: kind for name, kind in zip(names, kinds, strict=True) if kind}
                 target.setdefault("kinds", {})[key] = stated
-        case parts.Figures(figures, group):
-            values, claims = {f.key: f.value for f in figures}, {f.key: f.kind for f in figures}
-            target |= {group: values} if group else values
-            target.setdefault("kinds", {}).update({group: claims} if group else claims)
+        case parts.Figures(figures):
+            for figure in figures:
+                _add(target, parts.Data(figure.key, figure.value, figure.kind))
         case parts.Equations(equations):
             sides = {e.key: e.whole or e.right for e in equations if e.key}
             target |= sides

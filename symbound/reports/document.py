@@ -138,10 +138,9 @@ class Figure:
 
 @dataclass(frozen=True)
 class Figures:
-    """Figures, one a line. Without a key they stand in JSON among their section's own."""
+    """Figures, one a line."""
 
     figures: Sequence[Figure]
-    key: str | None = None
 
     def grid(self) -> Grid:
         return Grid(("", "", ""), [(f.label, f.value, f.kind) for f in self.figures])
