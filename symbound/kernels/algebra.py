@@ -26,7 +26,7 @@ Terms = dict[Monomial, Number]
 
 CANCELLATION = 8  # a sum this many times smaller than its terms is worth rewriting
 ROUNDS = 9
-_MOST_TERMS = 12_000  # written at one probe
+_MOST_TERMS = 5000  # written at one probe
 _MOST_FACTORED = 48  # the degree past which a polynomial is left whole
 
 

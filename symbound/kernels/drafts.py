@@ -61,16 +61,21 @@ class Drafter:
         doc = f"Part of {self._task.name}, fitted for {low:.6g} <= {self.x.data} <= {high:.6g}"
 
         def table(formula: sp.Expr) -> Node:
-            def exact(z: arb) -> arb:
-                point = {self._task.symbol: exact_value(middle + radius * z)}
-                return enclose_point(formula, point, 70).mid()
+            def exact(x: arb) -> arb:
+                return enclose_point(formula, {self._task.symbol: exact_value(x)}, 70).mid()
 
-            found = interpolate(exact, (low - middle) / radius, (high - middle) / radius)
+            def reduced(z: arb) -> arb:
+                return exact(x := middle + radius * z) / x**order
+
+            order = 0  # of a zero at x = 0, which is divided out to keep the relative accuracy
+            if low < 0 < high and (ratio := float(exact(arb(2**-60)) / exact(arb(2**-61)))) > 0:
+                order = round(math.log2(ratio))
+            found = interpolate(reduced, (low - middle) / radius, (high - middle) / radius)
             if not found or not np.isfinite(found).all():
                 raise Unstable
             noise = float(ROUNDING * np.polyval(np.abs(found[::-1]), (high - middle) / radius))
             fitted = Table("TABLE", doc, tuple(found), noise)
-            return Node("series", [(self.x - middle) / radius], (fitted,))
+            return Node("series", [(self.x - middle) / radius], (fitted,)) * self.x**order
 
         outputs, parts = self._assemble(self._task.formulas, table, Node.__mul__, True)
         return Draft(outputs, (self.x >= low) & (self.x <= high), parts)

@@ -84,8 +84,6 @@ class Expansions(Algebra):
         """Terms that differ only in series in one small quantity s become a single series."""
         arguments = [a.expansion.z for a in culprits if a.expansion]
         for s in dict.fromkeys(map(_primitive, arguments)):
-            if any(a.split and a.kind != "exp" for a, _ in s.varying):
-                continue
             groups: dict[Monomial, list[tuple[Form, Term]]] = defaultdict(list)
             for term in atom.args:
                 rest, entry = _separate(term, s)

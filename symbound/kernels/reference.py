@@ -32,7 +32,7 @@ def true_value(formula: sp.Expr, point: Mapping[sp.Symbol, sp.Expr], compiler: C
     try:
         for name, root in roots:
             with ctx.workprec(BITS), np.errstate(all="ignore"):
-                probe = {symbol: float(value) for symbol, value in at.items()}
+                probe = {symbol: float(value) for symbol, value in at.items() if root.has(symbol)}
                 at[name] = exact_value(InvertingRewriter(compiler, probe).form(root).value)
         for bits in _PRECISIONS:
             with ctx.workprec(2 * bits + 64):
