@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from symbound.proofs import samples
 from symbound.proofs.algebra import Stuck
 from symbound.proofs.goals import Goal, Step
-from symbound.proofs.moves import FALLING_MOVES, MOVES
+from symbound.proofs.moves import CONSTANT_MOVES, FALLING_MOVES, MOVES
 from symbound.proofs.moves.move import Move, difficulty
 from symbound.proofs.rules import deduce
 
@@ -140,9 +140,12 @@ class Planner:
             node = self.nodes[goal] = _Node(goal, cost)
             if goal.is_evident():
                 node.solved = _Plan(node, cost, [(Step("evident"), ())], [])
-            elif goal.f.variables and len(goal.f.terms) <= _MAX_TERMS:
+            elif len(goal.f.terms) <= _MAX_TERMS:
                 priority = cost + difficulty(goal.f)
-                for delay, maker in MOVES if goal.along is None else FALLING_MOVES:
+                makers = (
+                    FALLING_MOVES if goal.along else MOVES if goal.f.variables else CONSTANT_MOVES
+                )
+                for delay, maker in makers:
                     self._delay(_Task(priority, next(self.ticket), node, maker(goal)), delay)
         return self.nodes[goal]
 

@@ -13,9 +13,11 @@ from symbound.proofs.algebra import (
     Atom,
     Exponent,
     Monomial,
+    Stuck,
     Sum,
     exact,
     gather,
+    need,
     raised,
     single,
     term,
@@ -25,6 +27,7 @@ from symbound.proofs.algebra import (
 
 Ends = tuple[fmpq | None, fmpq | None]  # of an open range; None is infinite
 
+_MAX_DENOMINATORS = 24
 _MAX_DEGREE = 200
 _MAX_TERMS = 3_000
 _MAX_COEFFICIENTS = 30_000  # of a polynomial that has been moved to the positive orthant
@@ -33,12 +36,21 @@ _MAX_STURM = 20_000  # degree times bits of the coefficients
 
 @lru_cache(maxsize=1 << 14)
 def together(f: Sum) -> tuple[Monomial, Sum]:
-    """(m, g) with f = m*g, where g has no negative exponent and no atom common to its terms."""
+    """(m, g) with f = m*g. Unless it would be too large, g has no negative exponent and no atom
+    common to its terms."""
+    try:
+        return _together(f)
+    except Stuck:
+        return (), f
+
+
+def _together(f: Sum) -> tuple[Monomial, Sum]:
     common: Monomial = ()
     while f:
         exponents = [dict(monomial) for monomial in f.terms]
         lowest = ((atom, min(e.get(atom, 0) for e in exponents)) for atom in f.atoms)
         if content := tuple(power for power in lowest if power[1]):
+            need(sum(a.kind == "base" for a, _ in content) <= _MAX_DENOMINATORS, "too large")
             common, inverse = times(common, content), raised(content, -1)
             f = gather((times(monomial, inverse), c) for monomial, c in f.terms.items())
         elif (reduced := _pythagoras(f)) is not f:
@@ -76,7 +88,7 @@ class Polynomial:
 
     @classmethod
     def of(cls, f: Sum) -> "Polynomial | None":
-        """For f without negative exponents; None if it is too large."""
+        """None if f has a negative exponent, or is too large."""
         rows = [dict(monomial) for monomial in f.terms]
         steps: list[Exponent] = []
         for atom in f.atoms:
@@ -84,7 +96,8 @@ class Polynomial:
             scale = math.lcm(*(e.denominator for e in exponents))
             step = Fraction(math.gcd(*(int(e * scale) for e in exponents)), scale)
             steps.append(1 if scale == 1 and max(exponents) <= _MAX_DEGREE else exact(step))
-            if max(exponents) > _MAX_DEGREE * steps[-1] or len(rows) > _MAX_TERMS:
+            large = max(exponents) > _MAX_DEGREE * steps[-1] or len(rows) > _MAX_TERMS
+            if large or min(exponents) < 0:
                 return None
         pairs = list(zip(f.atoms, steps, strict=True))
         degrees = [tuple(row.get(atom, 0) // step for atom, step in pairs) for row in rows]

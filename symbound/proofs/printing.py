@@ -17,6 +17,11 @@ def show_range(x: Variable) -> str:
     )
 
 
+def towards(x: Variable, side: int) -> str:
+    end = x.end(side)
+    return f"{x.name} -> {('-oo', 'oo')[side > 0] if end is None else show(end)}"
+
+
 def show_power(f: Sum, e: Exponent = 1) -> str:
     """f to the power |e|, in a form that can be a factor."""
     text = show(f)

@@ -34,7 +34,7 @@ from symbound.proofs.cylinders import least_sign
 from symbound.proofs.goals import Goal
 from symbound.proofs.numeric import BITS, orientation, sign_at_point
 from symbound.proofs.polynomials import Polynomial, factorise, is_zero
-from symbound.proofs.printing import show, show_power
+from symbound.proofs.printing import show, show_power, towards
 from symbound.proofs.signs import is_nonzero, is_positive, ranges, sign
 from symbound.proofs.subdivision import Cells, halves
 from symbound.proofs.taylor import precision
@@ -99,17 +99,12 @@ class Work:
         found = limit(f, x, side)
         self.positive(*found.needs)
         self.show(found.value, strict or found.growth != 0)
-        return f"{show(found.value) if found.growth == 0 else 'oo'} as {_towards(x, side)}"
+        return f"{show(found.value) if found.growth == 0 else 'oo'} as {towards(x, side)}"
 
     def not_flat(self, x: Variable, point: str) -> None:
         """An analytic function that is positive at one point vanishes on no interval."""
         if self.strict:
             self.show(self.at(x, self.point(x, point)))
-
-
-def _towards(x: Variable, side: int) -> str:
-    end = x.end(side)
-    return f"{x.name} -> {('-oo', 'oo')[side > 0] if end is None else show(end)}"
 
 
 def _choice(options: dict | MappingProxyType, text: str) -> int:
@@ -293,7 +288,7 @@ def barrier(work: Work, name: str, end: str, rate: str) -> str:
     work.positive(*found.needs)
     work.show(found.value, strict=True)
     work.show((slope + h * work.f) * -side, strict=False)
-    return f"It is positive as {_towards(x, side)}; compare its derivative with -({rate}) times it."
+    return f"It is positive as {towards(x, side)}; compare its derivative with -({rate}) times it."
 
 
 def subdivide(work: Work, tree: str) -> str:
@@ -333,7 +328,7 @@ def _cover(goal: Goal, tree: str, zero: tuple[Sum, ...] = ()) -> None:
 
 def cylinders(work: Work) -> str:
     """f is a polynomial in its atoms, and has no negative value even if they vary independently."""
-    polynomial = None if any(e < 0 for m in work.f.terms for _, e in m) else Polynomial.of(work.f)
+    polynomial = Polynomial.of(work.f)
     if polynomial is None or not 0 < len(polynomial.atoms) <= 4:
         raise Stuck("the goal is not a small polynomial")
     box, avoided = ranges(polynomial)

@@ -12,10 +12,12 @@ from symbound.proofs.algebra import Stuck
 from symbound.proofs.checker import verify
 from symbound.proofs.claims import Claim, Place, Reader, read_constant
 from symbound.proofs.goals import Goal
+from symbound.proofs.moves.cells import hard_ends
 from symbound.proofs.planner import Planner
-from symbound.proofs.printing import show
+from symbound.proofs.printing import show, towards
 from symbound.proofs.taylor import precision
 from symbound.proofs.verdict import Verdict
+from symbound.proofs.zeros import cuts
 from symbound.symbolic.syntax import Node, quoted, read_claim, split_range
 from symbound.symbolic.timelimit import time_limit
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     import sympy as sp
 
 Where = Mapping[Any, Any] | None
+_ROUNDS = 15  # of work on a goal, after which its hard spots are noted
 _SHARE = 0.2  # of the time that goes to counterexamples
 
 
@@ -85,18 +88,29 @@ def _range_text(extent: Any) -> str:
     return str(Range.parse(extent))
 
 
+def _spots(goal: Goal) -> str:
+    """Where the two sides meet, and the ends of a line at which enclosures fail."""
+    spots = []
+    with contextlib.suppress(Stuck):
+        spots += [f"{x.name} = {show(c)}" for x, c in cuts(goal.f)[:1]]
+        if len(goal.f.variables) == 1:
+            spots += [towards(min(goal.f.variables), side) for side in hard_ends(goal)]
+    return f", near {' and '.join(spots)}" if spots else ""
+
+
 class _Attempt:
     def __init__(self, verdict: Verdict) -> None:
         self.verdict, self.planner = verdict, Planner()
         self.claim = Claim(verdict.claim, tuple(verdict.where.items()))
         self.goal: Goal | None = None
+        self.spots = ""
 
     def undecided(self, reason: str) -> Verdict:
         if self.goal is None:
             return replace(self.verdict, reason=reason)
         left = self.planner.resisting(self.goal)
         reason += f"; it remains to show that {left}"
-        return replace(self.verdict, reason=reason, region=left.region())
+        return replace(self.verdict, reason=reason, region=left.region() + self.spots)
 
     def run(self) -> Verdict:
         faces = list(self._faces())
@@ -107,7 +121,10 @@ class _Attempt:
         candidates = self._candidates(faces)
         start, spent = time.perf_counter(), 0.0
         for self.goal in goals:
-            for _ in self.planner.work(self.goal):
+            self.spots = ""
+            for rounds, _ in enumerate(self.planner.work(self.goal)):
+                if rounds == _ROUNDS:
+                    self.spots = _spots(self.goal)
                 while spent < _SHARE * ((now := time.perf_counter()) - start - 0.05):
                     if (refuted := self._confirm(iter([next(candidates, None)]))) is not None:
                         return refuted

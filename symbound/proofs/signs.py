@@ -123,7 +123,7 @@ def _to_rational_ends(f: Sum) -> Sum:
     for x in f.atoms:
         if isinstance(x, Variable) and any(end and end.atoms for end in (x.low, x.high)):
             parts = [(dict(m).get(x, 0), c) for m, c in f.collect(x.__eq__).items()]
-            if all(isinstance(e, int) and e <= 24 for e, _ in parts):
+            if all(e in range(25) for e, _ in parts):
                 bounded = x.low is not None and x.high is not None
                 s = single(Variable.between(f"{x.name}'", ZERO, ONE if bounded else None))
                 if x.low is not None:

@@ -83,7 +83,7 @@ def check_power(base_bits: int, exponent: Fraction) -> None:
     """Refuse a power past the limits; `base_bits` measures the numbers in its base."""
     if abs(exponent) > MAX_EXPONENT:
         raise InputError(f"an exponent is larger than the limit of {MAX_EXPONENT}")
-    if base_bits * abs(exponent) > MAX_BITS:
+    if (base_bits - 1) * abs(exponent) > MAX_BITS:
         raise InputError(f"a power gives a number longer than the limit of {MAX_BITS} bits")
 
 

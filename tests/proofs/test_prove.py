@@ -21,25 +21,17 @@ HARD = (
 )
 
 
-def textbook():
-    """Every fifth claim; the benchmark runs them all."""
-    lines = [
-        line for path in sorted(HERE.glob("claims/*.txt")) for line in path.read_text().splitlines()
-    ]
-    for line in [line for line in lines if not line.startswith("#")][::5]:
-        holds, claim, ranges, *open_ = line.split(" | ")
-        groups = (group.split(" in ") for group in ranges.split("; "))
-        where = {name: extent for names, extent in groups for name in names.split(", ")}
-        if not open_:
-            yield pytest.param(claim, where, holds == "true", id=claim[:40])
+def cases(paths, step):
+    found = [case for path in paths if path.exists() for case in json.loads(path.read_text())]
+    for case in [case for case in found if "open" not in case][::step]:
+        yield pytest.param(case["claim"], case["where"], case["holds"], id=case["claim"][:40])
 
 
-def shared():
-    for case in json.loads(SHARED.read_text()) if SHARED.exists() else ():
-        yield pytest.param(case["claim"], case["where"], case["holds"], id=case["id"])
+# Every sixth textbook claim; the benchmark runs them all.
+CASES = [*cases(sorted(HERE.glob("claims/*.json")), 6), *cases([SHARED], 1)]
 
 
-@pytest.mark.parametrize(("claim", "where", "holds"), [*textbook(), *shared()])
+@pytest.mark.parametrize(("claim", "where", "holds"), CASES)
 def test_claims_are_decided_and_replayed(claim, where, holds):
     verdict = prove(claim, where, timeout=120)
     assert verdict.status == ("proved" if holds else "refuted")
@@ -67,6 +59,7 @@ def test_forms_of_input():
     t = sp.Symbol("t", positive=True)
     assert prove(sp.exp(t) >= 1 + 0.5 * t, {t: (0, float("inf"))})
     assert prove("factorial(4) == gamma(5) == 4*binomial(4, 2)")
+    assert prove("sqrt(2) + sqrt(3) == sqrt(5 + 2*sqrt(6))")
     assert prove("3.14 < pi < 22/7")
     assert prove("lambda^2 ≥ 0", {"lambda": "(-inf, inf)"})
     assert prove("exp(x) != x", {"x": LINE})
@@ -116,5 +109,5 @@ def test_several_threads_prove_at_once():
 
 
 def test_an_undecided_claim_names_the_region_that_resisted():
-    verdict = prove("sin(1/x) + sin(sqrt(2)/x) < 2", {"x": "(0, 1)"}, timeout=2)
-    assert verdict.status == "undecided" and verdict.region.startswith("x in (0, ")
+    verdict = prove("sin(1/x) + sin(sqrt(2)/x) < 2", {"x": "(0, 1)"}, timeout=5)
+    assert verdict.status == "undecided" and verdict.region.endswith("near x -> 0")

@@ -27,3 +27,4 @@ MOVES = (
     (3.5, splitting.speculative),
 )
 FALLING_MOVES = ((0.0, rewriting.factor), (0.5, calculus.falling))
+CONSTANT_MOVES = ((0.0, rewriting.both_sides), (0.5, rewriting.angles))

@@ -44,7 +44,12 @@ def both_sides(goal: Goal) -> Iterator[Move]:
     f = goal.f
     above = Sum({m: c for m, c in f.terms.items() if samples.one_sign(term(m) * c) > 0})
     roots = sorted(
-        {(a, e.denominator) for m in f.terms for a, e in m if a.kind == "base" and a.variables}
+        {
+            (a, e.denominator)
+            for m in f.terms
+            for a, e in m
+            if a.kind == "base" and (a.variables or not f.variables)
+        }
     )
     spoils = 2 * any(a.variables and a.kind in ("log", "atan", "erfc") for a in f.atoms)
     for atom, k in roots:
