@@ -12,6 +12,7 @@ from symbound.errors import InputError
 from symbound.families.condition import Condition
 from symbound.families.deciding import Decision, decide_all, decide_positive, limited
 from symbound.families.derivation import Side
+from symbound.families.factors import factorise
 from symbound.families.family import Family
 from symbound.families.ratios import DIGITS, Least, decide_fading, decimal, least, rounded, simple
 from symbound.families.region import Region, inside, value, value_at
@@ -23,7 +24,8 @@ from symbound.symbolic.parser import Source, parse_expression, symbol
 from symbound.symbolic.ranges import Range
 
 n = symbol("n")  # the scale of a response in the paper's (3.5)
-_NAME, _HALF = "self-concordance", sp.S.Half
+_NAME = "self-concordance"
+_HALF = sp.S.Half
 Shape = tuple[int, sp.Rational]  # (b, a) stands for b + V**a
 
 
@@ -52,6 +54,8 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
     for shape in _shapes(side, skew) if power is None else shapes:
         limit = shape[0] + V ** shape[1]
         found = least(limit**2 / skew**2, x, extent)
+        if found and found[0].value < 1e-40 and not found[0].fading:
+            continue
         if found and found[0].fading:
             notes = notes or [_unbounded(shape, limit, skew, side, found[0])]
             continue
@@ -69,7 +73,7 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
                 width, shape, f"as for any distribution on {family.support}; {seen}", bounded
             )
         return Condition(_NAME, _statement(shape), "undecided", seen)
-    return notes[0]
+    return notes[0] if notes else Condition(_NAME, _statement(shapes[0]), "undecided")
 
 
 def _decide(K: sp.Expr, shape: Shape, skew: sp.Expr, side: Side) -> Decision:
@@ -86,7 +90,13 @@ def _decide(K: sp.Expr, shape: Shape, skew: sp.Expr, side: Side) -> Decision:
 
 
 def _shapes(side: Side, skew: sp.Expr) -> Iterator[Shape]:
-    yield from ((0, sp.S.Zero), (0, _HALF))
+    x, V = side.variable, side.variance
+    yield 0, sp.S.Zero
+    if (
+        exact := factorise(V * skew.diff(x) / (skew * V.diff(x)))
+    ).parts() == [] and exact.scale > 0:
+        yield 0, exact.scale
+    yield 0, _HALF
     extent, powers = side.piece.extent, []
     for at_high in (False, True):  # the power that fits where the variance is largest
         infinite = (extent.high if at_high else extent.low) in (sp.oo, -sp.oo)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -11,8 +11,9 @@ from symbound.families.ends import end_value, image
 from symbound.families.region import LINE, Region, between
 from symbound.families.solving import antiderivative, invert
 from symbound.families.symbols import m, v
-from symbound.families.tidy import tidy
+from symbound.families.tidy import constant_term, tidy
 from symbound.families.validity import Piece, pieces, show, violation, whole_piece
+from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
 
 
@@ -38,6 +39,18 @@ class Side:
             for part in (self.natural, self.cumulant, self.mean, self.variance)
         )
         return Side(variable, Piece(extent), natural, cumulant, mean, variance)
+
+
+def without_constant(by_natural: Side, by_mean: Side, region: Region) -> tuple[Side, Side]:
+    """Choose the constant of integration in d so that d(v) has no constant term."""
+    d = by_natural.cumulant
+    constant = 0 if d.has(Inverse) else constant_term(d, v, region.over(v, by_natural.piece.extent))
+
+    def lowered(side: Side) -> Side:
+        here = region.over(side.variable, side.piece.extent)
+        return replace(side, cumulant=tidy(side.cumulant - constant, here)) if constant else side
+
+    return lowered(by_natural), lowered(by_mean)
 
 
 def from_cumulant(cumulant: sp.Expr, domain: Range | None, region: Region) -> Side:

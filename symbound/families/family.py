@@ -296,7 +296,9 @@ def _derive(
     if not definition.catalogued:
         derivation.require_convex(stated, region)
     sides = stated, stated.other(region)
-    by_natural, by_mean = sides if stated.variable == v else sides[::-1]
+    if stated.variable == m:
+        sides = derivation.without_constant(*sides[::-1], region)
+    by_natural, by_mean = sides
     means = by_mean.piece.extent
     if support is None:
         support = derivation.support_of(stated, by_natural.piece.extent, means, region)

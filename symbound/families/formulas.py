@@ -13,6 +13,7 @@ from symbound.families.derivation import Side
 from symbound.families.ends import image
 from symbound.families.family import SECONDS, Family, as_family
 from symbound.families.link import Link
+from symbound.families.powers import replaced
 from symbound.families.region import LINE, Region, between
 from symbound.families.solving import invert
 from symbound.families.symbols import eta, m, v, y
@@ -235,7 +236,7 @@ class Formulas:
             return tidy(expr, self._here)
 
     def _through_link(self, expr: sp.Expr) -> sp.Expr:
-        return self._tidy(expr.xreplace({self._side.variable: self.link.expression}))
+        return self._tidy(replaced(expr, {self._side.variable: self.link.expression}))
 
     def _factored(self, expr: sp.Expr) -> sp.Expr:
         return expr if expr.has(Inverse) else factored(expr, self._here.over(y, LINE))
@@ -253,7 +254,8 @@ class Formulas:
         slope = self._tidy(self.link.expression.diff(eta))
         sides = (between(sp.S.Zero, sp.oo), between(-sp.oo, sp.S.Zero))
         return (
-            sum(bool(pieces(slope, eta, self.valid, side, self.region)[0]) for side in sides) == 1
+            sum(bool(pieces(slope, eta, self.valid, side, self.region, False)[0]) for side in sides)
+            == 1
         )
 
 
@@ -272,8 +274,10 @@ def _derive(family: Family, link: Link) -> Formulas:
     with time_limit(SECONDS, f"finding the valid range of the link {link}"):
         found, _ = pieces(link.expression, eta, link.domain, bounds, region)
         if not found:
-            point, number = next(region.over(eta, link.domain).values(link.expression), ({}, None))
-            example = f": at {show(point)} it gives {float(number):.6g}" if point else ""
+            seen = region.over(eta, link.domain).values(link.expression)
+            example = next(
+                (f": at {show(p)} it gives {float(number):.6g}" for p, number in seen), ""
+            )
             quantity = "mean" if link.kind == "mean" else "natural parameter"
             raise InputError(
                 f"the link {link} does not suit the family {family}, "

@@ -13,6 +13,7 @@ from symbound.errors import InputError
 from symbound.families.condition import Condition
 from symbound.families.deciding import Decision, decide_positive, limited
 from symbound.families.formulas import Formulas
+from symbound.families.powers import replaced
 from symbound.families.ratios import Least, decide_fading, decimal, least, rounded, simple
 from symbound.families.region import Region, between, value
 from symbound.families.solving import Unsolved, candidates
@@ -64,12 +65,12 @@ def _target(formulas: Formulas, extent: Range, stated: Source | None) -> sp.Expr
     low, high = extent.low, extent.high
     if low < 0 < high:
         centre = sp.S.Zero
-    elif (high - low).is_finite:
+    elif low != -sp.oo and high != sp.oo:
         middle = sp.Rational(float((low + high) / 2))
         near = (middle.limit_denominator(10**k) for k in range(20))
         centre = next((x for x in near if abs(x - middle) <= (high - low) / 100), middle)
     else:
-        centre = sp.ceiling(low) + 1 if low.is_finite else sp.floor(high) - 1
+        centre = sp.Integer(np.floor(float(high)) - 1 if low == -sp.oo else np.ceil(float(low)) + 1)
     if formulas.piece.holes or formulas.family.by_natural.piece.holes:  # avoid a 0/0
         places = (centre + step for step in (0, *(sp.Rational(1, 2**k) for k in range(60))))
         usable = (x for x in places if x < high and value(formulas.cumulant, {eta: x}).is_finite())
@@ -93,7 +94,7 @@ def _identifiability(
     scope = f"for eta in {extent}, at eta0 = {target} and mu = {power}"
     statement = f"rate >= a^2 (eta - eta0)^2 {scope}"
     steps = Range(extent.low - target, extent.high - target, extent.low_closed, extent.high_closed)
-    rate = f.rate.xreplace({eta: target + u, eta0: target, mu: power})
+    rate = replaced(f.rate, {eta: target + u, eta0: target, mu: power})
     if rate.has(sp.nan, sp.zoo):
         return Condition(
             _NAME, statement, "undecided", "the formula is 0/0 at eta0: choose another"
@@ -144,10 +145,10 @@ def _without_constant(
     d lies above its tangent at g0, so the rate is at most mu times the Kullback-Leibler divergence
     of eta from eta0; that is simpler, and is tried first.
     """
-    g0, d0, mean0 = (part.xreplace({eta: target}) for part in (f.natural, f.cumulant, f.mean))
+    g0, d0, mean0 = (replaced(part, {eta: target}) for part in (f.natural, f.cumulant, f.mean))
     divergence = f.cumulant - d0 - mean0 * (f.natural - g0)
     for top, found in product((divergence, f.rate), ends):
-        top = top.xreplace({eta: target + u, eta0: target, mu: power})
+        top = replaced(top, {eta: target + u, eta0: target, mu: power})
         decision, place = decide_fading(top, u**2, u, steps, found), target + found.place
         detail = f"rate/(eta - eta0)^2 is {found.value:.3g} at eta = {decimal(place)}"
         if decision.status == "proved":
@@ -196,10 +197,10 @@ def _on_cells(f: Formulas, power: sp.Rational, target: sp.Rational, end: sp.Expr
     place = {eta: target + sp.sign(end) * u, eta0: target, mu: power}
 
     def lower(expr: sp.Expr) -> np.ndarray:
-        return enclose_cells(expr.xreplace(place), u, edges)[0]
+        return enclose_cells(replaced(expr, place), u, edges)[0]
 
     if f.natural.has(Inverse):  # g' is the slope of the mean over the variance
-        naturals = np.transpose(enclose_cells(f.natural.xreplace(place), u, edges))
+        naturals = np.transpose(enclose_cells(replaced(f.natural, place), u, edges))
         if not np.isfinite(naturals).all():
             return 0.0
         low, high = np.hstack([enclose_cells(f.family.variance, v, ends) for ends in naturals])

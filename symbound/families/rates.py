@@ -11,6 +11,7 @@ from symbound.errors import InputError
 from symbound.families.display import equations
 from symbound.families.family import SECONDS, Family, as_family
 from symbound.families.formulas import Formulas
+from symbound.families.powers import is_long, replaced
 from symbound.families.region import Region, between
 from symbound.families.symbols import eta, eta0, m, mu, precision, v
 from symbound.families.tidy import factored, shortest, tidy
@@ -112,8 +113,8 @@ def _geometric_mixture(logarithm: sp.Expr, f: Formulas) -> sp.Expr:
 
 def _at_mixture(expr: sp.Expr, f: Formulas) -> sp.Expr:
     """A function of v at mu g + (1 - mu) g0, with a factor of g, or a logarithm, taken out."""
-    domain, forms = f.family.domain, [expr.xreplace({v: _mixture(f.natural)})]
-    if forms[0].has(Inverse):
+    domain, forms = f.family.domain, [replaced(expr, {v: _mixture(f.natural)})]
+    if forms[0].has(Inverse) or any(is_long(power.exp) for power in expr.atoms(sp.Pow)):
         return forms[0]
     factor, rest = f.natural.as_coeff_Mul()
     if factor != 1:

@@ -19,6 +19,7 @@ from symbound.symbolic.ranges import Range
 DIGITS = 4  # of a constant that has no simple exact value
 _TAIL = tuple(sp.Integer(10**k) for k in (2, 3, 4, 6, 9, 12, 24))
 _BODY = tuple(sp.Rational(f"{0.98 * 1.5**k:.2g}") for k in range(-9, 11))
+_INFINITE = (sp.oo, -sp.oo)
 _STEPS = (*(1 / step for step in _TAIL[::-1]), *_BODY, *_TAIL)
 
 
@@ -62,7 +63,9 @@ def least(ratio: sp.Expr, x: sp.Symbol, extent: Range) -> list[Least]:
             fading.append(Least(*next(small, outward[-1]), side))
     if fading:
         return fading
-    seen += [(at(end), end) for end in (low, high) if end.is_finite and not math.isnan(at(end))]
+    seen += [
+        (at(end), end) for end in (low, high) if end not in _INFINITE and not math.isnan(at(end))
+    ]
     seen.sort(key=lambda pair: float(pair[1]))
     best = min(range(len(seen)), key=lambda k: seen[k][0])
     if best in (0, len(seen) - 1):
@@ -124,7 +127,7 @@ def decide_fading(
 ) -> Decision:
     """Prove that top/bottom tends to 0, by a bound that does so from the witness to the end."""
     end, start = (extent.high if found.fading == 1 else extent.low), found.place
-    gap = found.fading * (end - x) if end.is_finite else 1 / (found.fading * x)
+    gap = found.fading * (end - x) if end not in _INFINITE else 1 / (found.fading * x)
     if top.has(Inverse) or not gap.xreplace({x: start}).is_positive:
         return Decision("undecided")
     small = gap ** sp.Rational(1, 4)

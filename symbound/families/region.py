@@ -75,7 +75,10 @@ class Region:
                 period = 2 * (_MODERATE if shift < len(self.parameters) else len(_STEPS))
                 turn, from_high = divmod((index + 3 * shift) % period, 2)
                 ends = extent.low.xreplace(point), extent.high.xreplace(point)
-                point[name] = inside(*ends, _STEPS[turn], bool(from_high))
+                place = inside(*ends, _STEPS[turn], bool(from_high))
+                point[name] = (
+                    place if place.is_Rational else sp.Rational(f"{float(value(place, {})):.12g}")
+                )
             points.append(point)
         return tuple(points)
 

@@ -11,6 +11,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbound.errors import InputError
 from symbound.families.factors import Factors, Polynomial, factorise
+from symbound.families.powers import is_long
 from symbound.families.region import Region
 from symbound.families.tidy import tidy
 from symbound.symbolic.inverse import Inverse
@@ -75,6 +76,8 @@ def candidates(expr: sp.Expr, x: sp.Symbol, target: sp.Expr) -> list[sp.Expr]:
         targets = [sp.log(target) / sp.log(expr.base)]
     elif expr.is_Pow and target == 0:
         targets = [] if expr.exp.is_negative else [target]
+    elif expr.is_Pow and is_long(expr.exp) and abs(target) != 1:
+        raise Unsolved
     elif expr.is_Pow:
         targets = [target ** (1 / expr.exp)]
         if expr.exp.is_Integer and expr.exp != -1:
@@ -131,7 +134,8 @@ def _polynomial_roots(found: Factors, polynomial: Polynomial, x: sp.Symbol) -> l
     for k in used:
         (base, exponent), by_degree = found.atoms[k], coefficients(k)
         top = max(by_degree)
-        c, b, a = (by_degree.get(n, sp.S.Zero) for n in (0, top / 2, top))
+        c, a = by_degree.get(0, sp.S.Zero), by_degree[top]
+        b = by_degree.get(top // 2, sp.S.Zero) if top % 2 == 0 else sp.S.Zero
         if len(used) > 1 and rooted == [k] and exponent == sp.S.Half and top == 1:  # square it out
             if _has_root(base, x):
                 raise Unsolved

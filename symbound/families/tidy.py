@@ -15,6 +15,7 @@ import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbound.families.factors import Factors, Power, factorise
+from symbound.families.powers import is_long
 from symbound.families.region import Region, between
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.ranges import Range
@@ -47,6 +48,11 @@ def _identities(expr: sp.Expr) -> Iterator[sp.Expr]:
             yield expr.xreplace(squares)
 
 
+def constant_term(expr: sp.Expr, x: sp.Symbol, region: Region) -> sp.Expr:
+    """The part that does not depend on x, once logarithms are distributed."""
+    return sp.Add(*(term for term in _terms(_open(expr, region, True)) if not term.has(x)))
+
+
 def shortest(*forms: sp.Expr) -> sp.Expr:
     """The first of the forms that takes least ink."""
     return min(forms, key=size)
@@ -67,6 +73,7 @@ def size(expr: sp.Basic) -> float:
         own = 0.5 * len(sums) - (expr.args[0] == -1)  # brackets; -1 is only a sign
     elif isinstance(expr, sp.log) or (expr.is_Pow and not expr.exp.is_Integer):
         factors = [f for f in sp.Mul.make_args(expr.args[0]) if not f.is_number]
+        own += 2 * any(isinstance(f, sp.exp) for f in factors)
         own += 3 * all(f.is_Pow and f.exp.is_negative for f in factors or [sp.S.One])
     if not (
         expr.is_Mul or isinstance(expr, sp.exp)
@@ -145,6 +152,8 @@ def _open(expr: sp.Expr, region: Region, split: bool) -> sp.Expr:
         return expr.func(*(_open(argument, region, split) for argument in expr.args))
     if not (expr.is_Pow or expr.is_Function) or isinstance(expr, sp.Piecewise):
         return expr
+    if expr.is_Pow and is_long(expr.exp):
+        return _open(expr.base, region, split) ** expr.exp if expr.base.func is sp.Abs else expr
     arguments = [tidy(argument, region) for argument in expr.args]
     if isinstance(expr, sp.log) and split:
         return sp.Add(*(k * sp.log(base) for base, k in _positive_parts(arguments[0], region)))

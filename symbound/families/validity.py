@@ -12,7 +12,17 @@ from flint import ctx
 
 from symbound.errors import InputError
 from symbound.families.factors import factorise
-from symbound.families.region import FINE_BITS, LINE, Point, Region, between, inside, sign_of, value
+from symbound.families.region import (
+    FINE_BITS,
+    LINE,
+    POSITIVE,
+    Point,
+    Region,
+    between,
+    inside,
+    sign_of,
+    value,
+)
 from symbound.families.solving import Unsolved, candidates
 from symbound.families.tidy import size
 from symbound.symbolic.inverse import Inverse
@@ -38,11 +48,12 @@ class Piece:
 
 
 def pieces(
-    f: sp.Expr, x: sp.Symbol, within: Range, bounds: Range, region: Region
+    f: sp.Expr, x: sp.Symbol, within: Range, bounds: Range, region: Region, smooth: bool = True
 ) -> tuple[list[Piece], list[sp.Expr]]:
     """The longest ranges in `within` where f is smooth and inside `bounds`, and their cuts.
 
     The piece around 0 comes first, then those to its right, nearest first, then the others.
+    A kink is an error if f must be `smooth`, and otherwise counts as a hole.
     """
     if f.has(*_ROUGH):
         raise InputError(f"{f} is not smooth: a model needs two derivatives")
@@ -60,7 +71,11 @@ def pieces(
             continue
         if any(cell.sign(margin) <= 0 and _fails(margin, cell) for margin in margins):
             continue
-        if found and found[-1].extent.high == low and _is_hole(f, margins, x, low, region):
+        if found and found[-1].extent.high == low and _passes(f, 1, margins, x, low, region):
+            if smooth and not _passes(f, 3, [], x, low, region):
+                raise InputError(
+                    f"{f} has no second derivative at {x} = {low}: keep to one side of it"
+                )
             found[-1] = Piece(between(found[-1].extent.low, high), (*found[-1].holes, low))
         else:
             found.append(Piece(between(low, high)))
@@ -156,10 +171,10 @@ def _scan(guard: sp.Expr, x: sp.Symbol, within: Range, region: Region) -> Iterat
                 yield simple if abs(simple - number) < 1e-25 else root
 
 
-def _is_hole(
-    f: sp.Expr, margins: list[sp.Expr], x: sp.Symbol, cut: sp.Expr, region: Region
+def _passes(
+    f: sp.Expr, orders: int, margins: list[sp.Expr], x: sp.Symbol, cut: sp.Expr, region: Region
 ) -> bool:
-    """Whether f and two derivatives pass smoothly through a cut, clear of the bounds."""
+    """Whether f and its derivatives below `orders` are continuous at a cut, clear of the bounds."""
 
     def steady(expr: sp.Expr, orders: int, floor: int) -> bool:
         sides = []
@@ -174,7 +189,7 @@ def _is_hole(
         )
 
     with ctx.workprec(FINE_BITS):
-        return steady(f, 3, 1) and all(steady(margin, 1, 0) for margin in margins)
+        return steady(f, orders, 1) and all(steady(margin, 1, 0) for margin in margins)
 
 
 def show(point: Point) -> str:
@@ -184,7 +199,7 @@ def show(point: Point) -> str:
 
 def violation(f: sp.Expr, x: sp.Symbol, extent: Range, region: Region) -> Point | None:
     """An exact point of the range at which f is not positive, if one shows."""
-    found, cuts = pieces(f, x, extent, between(sp.S.Zero, sp.oo), region)
+    found, cuts = pieces(f, x, extent, POSITIVE, region, smooth=False)
     if [piece.extent for piece in found] == [extent]:
         return None
     negative = (point for point in trial_points(x, extent, cuts, region) if value(f, point) < 0)

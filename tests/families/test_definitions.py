@@ -99,7 +99,7 @@ def test_free_parameters_stay_symbolic_until_bound():
     named = derive(Family.named("negative_binomial", size=3), "log")
     assert sp.simplify(derive(free, "log").score.subs(symbol("k"), 3) - named.score) == 0
     assert free.bind(k=3) == Family.from_variance("m + m**2/k", "(0, oo)", k=3)
-    assert sp.simplify(derive(free.bind(k=3), "log").score - named.score) == 0
+    assert derive(free.bind(k=3), "log").loglik == named.loglik
     with pytest.raises(sb.InputError, match="value for k"):
         derive(free, "log").require_values()
 
@@ -165,6 +165,7 @@ def test_a_cumulant_that_is_not_convex_is_refused_with_a_witness(cumulant):
         ),
         (lambda: Link.from_mean("exp(x)"), "in eta"),
         (lambda: Link.from_mean("log(-1 - eta**2)"), "not real"),
+        (lambda: Link.from_mean("eta/(1 + Abs(eta))"), "no second derivative at eta = 0"),
         (lambda: Link.from_mean("Max(eta, 0)"), "not smooth"),
         (lambda: Truth("poisson", [1, -1]), "not -1"),
         (lambda: Truth("gamma", [1], dispersion=0), "positive"),

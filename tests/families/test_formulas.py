@@ -173,6 +173,18 @@ def test_an_end_of_the_valid_range_without_a_closed_form():
     assert f.valid.floats() == pytest.approx((-float(mp.lambertw(1)), float("inf")), rel=1e-15)
 
 
+@pytest.mark.parametrize("power", [1.4567891234567891, 1.0001])
+def test_a_power_with_many_digits(power):
+    f = derive(sb.Family.named("tweedie", power=power), sb.Link.from_mean("12*exp(eta)"))
+    p = mp.mpf(repr(power))
+
+    def loglik(y, e):
+        return y * (12 * mp.exp(e)) ** (1 - p) / (1 - p) - (12 * mp.exp(e)) ** (2 - p) / (2 - p)
+
+    check_row(f, loglik, [mp.mpf(-1.5)])
+    assert f.rate.subs({eta: 1.0, eta0: 0.5, mu: 0.5}).evalf() > 0
+
+
 def test_a_negative_branch_keeps_its_sign():
     f = derive("inverse_gaussian", sb.Link.from_mean("eta**2", "(-oo, 0)"))
     assert f.predictor == -sp.sqrt(m)
