@@ -35,7 +35,7 @@ def by_symbound(case: dict) -> tuple[bool, float]:
 
 
 def by_sympy(case: dict) -> tuple[bool, float]:
-    """`solveset` on the negation, which must come back as a plain set that agrees with the label."""
+    """`solveset` on the negation, which must give a plain set that agrees with the label."""
     ((name, text),) = case["where"].items()
     extent, start = Range.parse(text), time.perf_counter()
     domain = sp.Interval(extent.low, extent.high, not extent.low_closed, not extent.high_closed)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from symbound.errors import InputError
 from symbound.proofs import taylor
 from symbound.proofs.enclosures import Curve, Program, enclose_point
-from symbound.proofs.intervals import LINE, Interval, round_up
+from symbound.proofs.intervals import LINE, Interval, round_down, round_up
 from symbound.proofs.taylor import Undefined, coefficients, precision
 
 Floats = NDArray[np.float64]
@@ -67,18 +67,16 @@ def taylor_cells(
         for cell, (low, high) in enumerate(itertools.pairwise(edges.tolist())):
             if not math.isfinite(high - low):
                 continue
-            offsets, models = Interval.of(0, arb(high) - low), []
+            width, models = arb(high) - low, []
             for centre, (*series, last) in _expansions(curve, low, high, order + 3):
-                reach = Interval.of(low, high) - Interval.of(centre)
                 shifted = arb_poly(series)(arb_poly([arb(low) - centre, 1]))
-                terms = [Interval.of(shifted[k]) for k in range(len(series))]
-                terms[0] += Interval.of(last) * reach ** len(series)
-                for k in range(order + 1, len(series)):
-                    terms[0] += terms[k] * offsets**k
-                models.append(terms[: order + 1])
+                reach = abs(arb(low) - centre).max(abs(arb(high) - centre))
+                rest = sum(abs(shifted[k]) * width**k for k in range(order + 1, len(series)))
+                error = arb(0, (rest + abs(last) * reach ** len(series)).abs_upper())
+                models.append([shifted[0] + error, *(shifted[k] for k in range(1, order + 1))])
             if models:
-                best = min(models, key=lambda terms: (terms[0].high - terms[0].low).mid())
-                bounds[cell] = [term.floats() for term in best]
+                best = min(models, key=lambda terms: terms[0].rad())
+                bounds[cell] = [(round_down(term), round_up(term)) for term in best]
     return bounds[..., 0], bounds[..., 1]
 
 
@@ -143,7 +141,15 @@ def _expansions(
 
 
 def _steadiest(curve: Curve, point: float) -> tuple[Program, int]:
-    """The form and the precision at which a small ball round the point grows least."""
+    """The form and the precision to use at a point. Nearby points share the choice."""
+    mantissa, exponent = math.frexp(point)
+    nearby = math.ldexp((math.floor(8 * mantissa) + 0.47) / 8, min(exponent, 1000))
+    return _choose(curve, nearby) or _choose(curve, point) or (curve.plain, _BITS[0])
+
+
+@functools.lru_cache(maxsize=1024)
+def _choose(curve: Curve, point: float) -> tuple[Program, int] | None:
+    """Where a small ball round the point grows least; None if no form has a value there."""
     radius = 2.0**-40 * max(abs(point), 2.0**-20)
 
     def growth(program: Program) -> float:
@@ -161,7 +167,7 @@ def _steadiest(curve: Curve, point: float) -> tuple[Program, int]:
             best = min((curve.plain, *curve.rewritten), key=growth)
             if _value(best, point).rel_accuracy_bits() > 64:
                 return best, bits
-    return best, _BITS[0]
+    return None
 
 
 def _value(program: Program, point: float) -> arb:
@@ -226,6 +232,11 @@ def _alone(curve: Curve, low: float, high: float, halvings: int) -> Interval:
     return best.meet(first.hull(_alone(curve, middle, high, halvings - 1)))
 
 
+@functools.lru_cache(maxsize=64)
 def _at(curve: Curve, point: float) -> Interval:
-    value = enclose_point(curve.expression, {curve.x: point}, 60)
+    program, bits = _steadiest(curve, point)
+    with precision(bits):
+        value = _value(program, point)
+    if not (value.is_finite() and value.rel_accuracy_bits() >= 60):
+        value = enclose_point(curve.expression, {curve.x: point}, 60)
     return Interval.of(value)

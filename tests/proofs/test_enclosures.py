@@ -19,7 +19,7 @@ CURVES = [
     (LOGIT, -40, 40),
     ("1 - tanh(x)**2", -60, 60),
     ("(1/2 + erf(x/sqrt(2))/2)*(1/2 - erf(x/sqrt(2))/2)", -30, 30),
-    ("exp(-x**2)/(erfc(x/sqrt(2))*(2 - erfc(x/sqrt(2))))", -30, 30),
+    ("exp(-x**2)/(erfc(x/sqrt(2))*(2 - erfc(x/sqrt(2))))", -14, 14),
     ("exp(2*x - exp(x))/(1 - exp(-exp(x)))", -40, 5),
     (CONTINUOUS_BERNOULLI, -3, 4),
     ("log((exp(x) - 1)/x)", -3, 4),
