@@ -14,7 +14,8 @@ from symbound.proofs.claims import Place
 from symbound.proofs.descent import Point, minima, polish
 from symbound.proofs.goals import Goal
 from symbound.proofs.moves.cells import walk
-from symbound.proofs.rules import beside, fresh_name
+from symbound.proofs.rules.domain import beside
+from symbound.proofs.rules.work import fresh_name
 from symbound.proofs.taylor import precision
 from symbound.proofs.zeros import cuts, identify, plain_zeros, simple_between
 

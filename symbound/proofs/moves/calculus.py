@@ -22,7 +22,7 @@ from symbound.proofs.goals import Goal, Step
 from symbound.proofs.moves.cells import hard_ends
 from symbound.proofs.moves.move import Move, is_function, move
 from symbound.proofs.polynomials import is_zero, together
-from symbound.proofs.rules import SIDES
+from symbound.proofs.rules.work import SIDES
 from symbound.proofs.signs import is_positive
 from symbound.proofs.zeros import cuts, roots, simple_between
 

@@ -13,7 +13,7 @@ from symbound.proofs.goals import Goal
 from symbound.proofs.moves.move import Move, difficulty, move
 from symbound.proofs.numeric import orientation
 from symbound.proofs.printing import show_range
-from symbound.proofs.rules import fresh_name
+from symbound.proofs.rules.work import fresh_name
 from symbound.proofs.signs import is_nonzero, is_positive
 from symbound.proofs.zeros import cuts, hard_factors, inner_zeros, solve
 
