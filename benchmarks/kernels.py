@@ -16,6 +16,7 @@ import sympy as sp
 import symbound as sb
 import symbound.kernels
 from symbound.families import eta, eta0, mu, y
+from symbound.symbolic.inverse import Inverse
 
 MODELS = {
     "gaussian, identity": lambda: sb.Model("gaussian"),
@@ -40,10 +41,11 @@ MODELS = {
         "binomial", sb.Link.from_mean("exp(-2*exp(-eta))")
     ),
 }
+SIZE = 500_000
 KERNELS = ("loglik", "score", "curvature", "rate")
 
 
-def best(function, *arguments, number=1, repeat=7):
+def best(function, *arguments, number=1, repeat=5):
     timer = timeit.Timer(lambda: function(*arguments), timer=time.process_time)
     return min(timer.repeat(repeat, number)) / number
 
@@ -58,7 +60,7 @@ def time_model(name):
     row = [f"{ready:.2f}", f"{time.process_time() - start:.2f}"]
 
     rng = np.random.default_rng(0)
-    first, second = rng.normal(size=(2, 1_000_000))
+    first, second = rng.normal(size=(2, SIZE))
     if model.formulas.valid.low == 0:
         first, second = np.abs(first), np.abs(second)
     responses = rng.uniform(0.1, 0.9, first.size)
@@ -67,11 +69,16 @@ def time_model(name):
         if kernel == "rate":
             symbols, arguments = (eta, eta0, mu), (first, second, 0.5)
         formula = getattr(model.formulas, kernel)
+        if formula.has(Inverse):
+            row.append(
+                f"{best(getattr(model, kernel), *arguments, repeat=2) * 1e9 / SIZE:.0f} (none)"
+            )
+            continue
         plain = sp.lambdify(symbols, formula, ["scipy", "numpy"])
         with np.errstate(all="ignore"):
             ours, theirs = best(getattr(model, kernel), *arguments), best(plain, *arguments)
         ratio = "constant" if formula.is_number else f"{ours / theirs:.2f}x"
-        row.append(f"{ours * 1e3:.1f} ({ratio})")
+        row.append(f"{ours * 1e9 / SIZE:.1f} ({ratio})")
     small = best(model.kernels.terms, responses[:200], first[:200], number=500)
     return [*row, f"{small * 1e6:.0f}"]
 

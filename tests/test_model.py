@@ -64,8 +64,8 @@ def test_rates_under_truths_of_other_kinds(eta):
     ]
     for truth, masses in truths:
         for order, method in three(model):
-            expected = enumerated(poisson_loglik, masses, eta, 0, 0.5, order)
-            assert method(eta, 0, 0.5, truth=truth) == pytest.approx(expected, rel=1e-10, abs=0)
+            expected = enumerated(poisson_loglik, masses, eta, 0, 0.125, order)
+            assert method(eta, 0, 0.125, truth=truth) == pytest.approx(expected, rel=1e-10, abs=0)
     expected = float((mpmath.expm1(eta) - eta) / 2 - (2 * mpmath.mpf(eta) / 2) ** 2 / 2)
     found = model.rate(eta, 0, 0.5, sb.Truth.sub_gaussian(1.0, 2))
     assert found == pytest.approx(expected, rel=1e-10, abs=0)

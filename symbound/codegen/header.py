@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 import sympy as sp
 
-from symbound.kernels.accuracy import Accuracy, measure
+from symbound.kernels.accuracy import MARGIN, Accuracy, irrational_ends, measure
 from symbound.kernels.compiled import Routines
 from symbound.symbolic.parser import to_text
 
@@ -83,6 +83,10 @@ def header(routines: Routines, names: list[str]) -> list[str]:
         "The error of rate is relative, for |eta - eta0| down to 1e-12. The others are shares of "
         "|f| + |eta df/deta|, plus |y df/dy| unless y is an end of the support."
     )
+    if irrational_ends(formulas.valid):
+        explanation += (
+            f" Within {MARGIN:g} of an irrational end of eta, rate may keep fewer digits."
+        )
     if names:
         explanation += (
             " The accuracy was measured at the tried values of the parameters. The formulas hold "

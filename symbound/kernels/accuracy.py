@@ -18,8 +18,10 @@ from symbound.kernels.compiled import Routines
 from symbound.kernels.printing import load
 from symbound.kernels.reference import GOOD_BITS, true_value
 from symbound.kernels.runtime import _evaluate
+from symbound.symbolic.ranges import Range
 
 SMALLEST, LARGEST = 1e-12, 700.0  # the sizes of eta that are measured
+MARGIN = 1e-4
 _NUDGE = sp.Rational(1, 2**60)
 
 
@@ -45,6 +47,8 @@ def measure(routines: Routines, kernel: str, count: int = 24, seed: int = 0) -> 
     formula = getattr(formulas, kernel).xreplace(trial)
     rng = np.random.default_rng(seed)
     ends = routines.compiler.ends(formulas.valid)
+    if kernel.startswith("rate"):
+        ends = _trimmed(formulas.valid, *ends)
     etas = _spread(*ends, count, rng)
     if kernel.startswith("rate"):
         points = [dict(zip((eta, eta0, mu), p, strict=True)) for p in _pairs(etas, *ends, rng)]
@@ -89,6 +93,16 @@ def _error(
             if (change := abs(reference(moved) - truth)).is_finite():
                 scale += change * _NUDGE.q
         return float(miss / scale)
+
+
+def irrational_ends(valid: Range) -> list[sp.Expr]:
+    return [e for e in (valid.low, valid.high) if e not in (sp.oo, -sp.oo) and not e.is_Rational]
+
+
+def _trimmed(valid: Range, low: float, high: float) -> tuple[float, float]:
+    """The range less MARGIN at an irrational end, whose own rounding the rate would magnify."""
+    margins = [MARGIN * (end in irrational_ends(valid)) for end in (valid.low, valid.high)]
+    return low + margins[0], high - margins[1]
 
 
 def _spread(low: float, high: float, count: int, rng: np.random.Generator) -> list[float]:

@@ -58,8 +58,13 @@ class Chart:
         """How the logarithm of the distance to each end changes from w to w + h."""
         if len(self.sides) < 2:
             return {side: side * h for side in self.sides}
-        share = {side: 1 / (1 + apply("exp", -side * w)) for side in self.sides}
-        return {side: -_blend(-side * h, share[-side], share[side]) for side in self.sides}
+        moves = {}
+        for side in self.sides:
+            near = -apply("log1p", apply("expm1", -side * h) / (1 + apply("exp", side * w)))
+            moves[side] = where(
+                abs(h) < 0.5, near, _softplus(-side * w) - _softplus(-side * (w + h))
+            )
+        return moves
 
     def stretch(self, w: Node, h: Node) -> Node:
         """dv/dw at w + h over that at w."""
@@ -90,3 +95,7 @@ def _blend(h: Node, share: Node, rest: Node) -> Node:
     change, top = share * apply("expm1", h), apply("max", h, 0)
     far = top + apply("log", rest * apply("exp", -top) + share * apply("exp", h - top))
     return where((change > -0.5) & (h < 700), apply("log1p", change), far)
+
+
+def _softplus(x: Node) -> Node:
+    return apply("max", x, 0) + apply("log1p", apply("exp", -abs(x)))

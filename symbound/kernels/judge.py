@@ -70,7 +70,9 @@ class Judge:
         """The ordinary range in which no exponential in the literal formulas is extreme."""
         steps = [s for s in schedule(self._literal)[0] if s.op in ("exp", "erfc", "pow")]
         points, weights = self.grid.points, self.grid.weights
-        tame = np.abs(points) < 1e30
+        tame = (np.abs(points) < 1e30) & (
+            np.minimum(points - points[0], points[-1] - points) > 1e-30
+        )
         for values in self._run(steps, points) if steps else ():
             for value in values:
                 tame &= (value > 1e-40) & (value < 1e40)

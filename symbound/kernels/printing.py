@@ -4,13 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from threading import RLock
 from types import MappingProxyType
 from typing import Any
 
 from symbound.kernels import runtime
 from symbound.kernels.operations import OPERATIONS
-from symbound.kernels.program import Node, Routine, schedule
+from symbound.kernels.program import BUILDING, Node, Routine, schedule
 
 _WIDTH = 60  # a longer expression gets a line of its own
 _PRIMARY = 9
@@ -18,7 +17,6 @@ _BINDING = MappingProxyType({"or": 1, "and": 1, "add": 3, "sub": 3, "mul": 4, "d
 _SIGNS = MappingProxyType(
     {"add": "+", "sub": "-", "mul": "*", "div": "/", "le": "<=", "lt": "<", "eq": "=="}
 )
-_BUILDING = RLock()  # Arb has one precision for all threads
 MANY = ("call", "attempt", "piecewise")  # the operations with several outputs
 
 
@@ -59,7 +57,9 @@ class Printer:
     def body(self, routine: Routine, inline: bool = False) -> tuple[list[str], list[str]]:
         """The statements of a routine, and the expressions of its outputs."""
         steps, outputs = schedule(routine.outputs)
-        uses = Counter([*outputs, *(arg for step in steps for arg in step.args)])
+        uses = Counter(
+            [*outputs, *(arg for step in steps for arg in step.args[self._squares(step) :])]
+        )
         printed: dict[Node, tuple[str, int]] = {}
         lines: list[str] = []
         count = 0
@@ -93,10 +93,15 @@ class Printer:
             return f"-{operand(0, 6)}", 5
         if step.op in ("and", "or"):
             return f"{operand(0, 5)} {self.words[step.op]} {operand(1, 5)}", 1
+        if self._squares(step):
+            return f"{operand(0, _PRIMARY)} ** 2", 6
         if step.op in _SIGNS:
             binding = _BINDING.get(step.op, 2)
             return f"{operand(0, binding)} {_SIGNS[step.op]} {operand(1, binding + 1)}", binding
         return self.function(step, [text for text, _ in args]), _PRIMARY
+
+    def _squares(self, step: Node) -> bool:
+        return "**" in self.words and step.op == "mul" and step.args[0] is step.args[1]
 
     def number(self, value: float) -> str:
         if math.isfinite(value):
@@ -116,7 +121,7 @@ class Printer:
 class NumpyPrinter(Printer):
     prefix = "_"
     words = MappingProxyType(
-        {"true": "True", "and": "&", "or": "|", "inf": "np.inf", "nan": "np.nan"}
+        {"true": "True", "and": "&", "or": "|", "inf": "np.inf", "nan": "np.nan", "**": "**"}
         | {"abs": "np.abs", "max": "np.maximum", "where": "np.where", "series": "_horner"}
         | {name: operation.numpy for name, operation in OPERATIONS.items()}
     )
@@ -166,7 +171,7 @@ def needed(helpers: Mapping[str, str], text: str) -> list[str]:
 
 def load(routine: Routine) -> Callable[..., tuple]:
     """The routine as a Python function. Those that it calls are built when first reached."""
-    with _BUILDING:
+    with BUILDING:
         if routine.loaded is not None:
             return routine.loaded
         printer = NumpyPrinter()

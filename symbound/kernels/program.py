@@ -18,10 +18,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
+from threading import RLock
 from typing import Any
 
-BLOCK = 8192  # values at a time, so that temporaries stay in the cache
+BUILDING = RLock()  # routines are built by one thread at a time, as Arb has one precision for all
+BLOCK = 16000  # values at a time, so that temporaries stay in the cache
 
 
 class Node:
@@ -193,9 +195,12 @@ class Routine:
         self.size = len(self.outputs) if size is None else size
         self.loaded: Callable[..., tuple] | None = None  # set by the NumPy printer
 
-    @cached_property
+    @property
     def outputs(self) -> tuple[Node, ...]:
-        return tuple(self._build() if callable(self._build) else self._build)
+        with BUILDING:
+            if callable(self._build):
+                self._build = self._build()
+            return tuple(self._build)
 
     def arguments(self, *args: Node | float) -> tuple[Node | float, ...]:
         return (*args, *self.inputs[len(args) :])
@@ -212,7 +217,7 @@ def attempt(first: Routine, second: Routine) -> tuple[Node, ...]:
     """The outputs of `first` where its leading output is true, and elsewhere those of `second`."""
     if first.outputs[0].op == "true":
         return first.outputs[1:]
-    brief = sum(bool(step.args) for step in schedule(first.outputs)[0]) < 5  # no need for blocks
+    brief = sum(bool(step.args) for step in schedule(first.outputs)[0]) < 4  # no need for blocks
     data = (first, second, math.inf if brief else BLOCK)
     return _items(Node("attempt", first.inputs, data), second.size)
 

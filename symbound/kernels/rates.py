@@ -113,7 +113,9 @@ class Rates:
                 self.compiler.translator(eta, eta0, mu),
             )
             literal = map(translate, [printed, *([] if order else [self._gap])])
-            accurate, value = min(((trusted(f, _DIRECT), f) for f in literal), key=cost)
+            signed = [mu, 1 - mu, *((eta, eta0) if self.formulas.valid.low.is_nonnegative else ())]
+            positive = list(map(translate, signed))
+            accurate, value = min(((trusted(f, _DIRECT, positive), f) for f in literal), key=cost)
             if accurate.op == "true" and printed.is_polynomial() and not self.chart.sides:
                 conditions = [self.compiler.inside(x, self.formulas.valid) for x in inputs[:2]]
             else:

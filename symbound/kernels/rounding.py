@@ -6,7 +6,7 @@ The bound is first-order and guides the choice between equivalent formulas. It p
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbound.kernels.operations import OPERATIONS
 from symbound.kernels.program import Node, apply, every, node, schedule, total, weigh, where
@@ -43,20 +43,22 @@ def error_bounds(outputs: Sequence[Node]) -> list[Node]:
     return [error.whole + lost for error in _errors(outputs, extremes=True)]
 
 
-def trusted(value: Node, share: float) -> Node:
+def trusted(value: Node, share: float, positive: Sequence[Node] = ()) -> Node:
     """Where the error bound is below a share of the value, which must be far from the extremes."""
-    (error,) = _errors([value], extremes=False)
+    (error,) = _errors([value], extremes=False, positive=positive)
     if error.absolute.constant == 0:
         return every([])
     return error.absolute * (1 / (share - error.relative)) < error.size
 
 
-def _errors(outputs: Sequence[Node], extremes: bool) -> list[_Error]:
-    steps, results = schedule(outputs)
+def _errors(outputs: Sequence[Node], extremes: bool, positive: Sequence[Node] = ()) -> list[_Error]:
+    steps, results = schedule([*outputs, *positive])
     errors: dict[Node, _Error] = {}
     for step in steps:
         errors[step] = _propagate(step, [errors[arg] for arg in step.args], extremes)
-    return [errors[result] for result in results]
+        if step in results[len(outputs) :]:
+            errors[step] = replace(errors[step], positive=True)
+    return [errors[result] for result in results[: len(outputs)]]
 
 
 def _propagate(v: Node, args: list[_Error], extremes: bool) -> _Error:

@@ -88,7 +88,10 @@ class Translator:
             return total(sorted(map(self, e.args), key=lambda term: term.op == "neg"))
         if e.is_Mul:
             below = [f for f in e.args if f.is_Pow and f.exp.is_negative and f.exp.is_number]
-            above = [self(f) for f in e.args if f not in below]
+            factors = sorted(
+                e.args, key=lambda f: -len(f.free_symbols)
+            )  # NumPy then works in place
+            above = [self(f) for f in factors if f not in below]
             divisors = [self(f.base) ** -float(f.exp) for f in below]
             return reduce(Node.__mul__, above, node(1)) / reduce(Node.__mul__, divisors, node(1))
         if e.is_Pow:

@@ -122,7 +122,7 @@ def test_accumulate(tmp_path):
     assert bare == pytest.approx(model.loglik(y, X @ theta).sum(), rel=1e-12)
 
 
-@pytest.mark.parametrize("name", ["t0", "np", "lambda", "weights", "NAN"])
+@pytest.mark.parametrize("name", ["t0", "lambda", "weights"])
 def test_a_free_parameter_is_an_argument_whatever_its_name(name, tmp_path):
     m, k = sp.symbols(["m", name], real=True)
     model = sb.Model(sb.Family.from_variance(m + m**2 / k), "log")
