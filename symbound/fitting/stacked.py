@@ -10,7 +10,7 @@ import numpy as np
 from symbound.fitting.solver.basis import WELL_CONDITIONED, conditioned, whitening
 from symbound.fitting.solver.inputs import is_constant
 from symbound.fitting.solver.likelihood import Likelihood
-from symbound.fitting.solver.newton import FIRM, NEWTON_TOLERANCE
+from symbound.fitting.solver.newton import FIRM, NEWTON_TOLERANCE, ROUNDING
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.starts import (
     SHRINKAGES,
@@ -171,7 +171,8 @@ class _Ascent:
             step = np.where(good[:, None], newton, step / 2)
             theta = np.where(good[:, None], theta + step, theta - step)
             best = np.where(good, sums.value, best)
-            done = good & (gain <= NEWTON_TOLERANCE * sums.scale)
+            magnitude = np.einsum("kii,ki->k", sums.hessian, theta * theta)
+            done = good & (gain <= NEWTON_TOLERANCE * sums.scale + ROUNDING * magnitude)
             if done.any():
                 found = np.flatnonzero(done)
                 which = active[found]

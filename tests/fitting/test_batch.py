@@ -80,3 +80,12 @@ def test_replicates_that_separate_alike(rng):
     fits = model.fit_many(X, Y, weights=weights)
     assert set(fits.status) == {"separated"}
     assert_as_alone(model, fits, X, Y, weights=weights)
+
+
+@pytest.mark.parametrize(("family", "link"), [("gaussian", None), ("poisson", "log")])
+def test_perfect_weighted_fits_converge(family, link, rng):
+    model, X = sb.Model(family, link), np.column_stack([np.ones(20), np.arange(20.0)])
+    y, weights = model.mean(X[:, 1]), np.where(rng.random((30, 20)) < 0.3, 2.6, 0.4)
+    alone = [model.fit(X, y, weights=w).coef for w in weights]
+    for coef in (alone, model.fit_many(X, y, weights=weights).coef):
+        assert_allclose(coef, np.tile([0, 1], (30, 1)), atol=1e-11)

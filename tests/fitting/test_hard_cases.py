@@ -214,3 +214,11 @@ def test_an_unconverged_fit_raises(monkeypatch):
     monkeypatch.setattr(newton, "_search", lambda *_: None)
     with pytest.raises(sb.ConvergenceError):
         sb.Model("poisson").fit(with_intercept([1, 2, 3, 4]), [1, 9, 2, 30])
+
+
+@pytest.mark.parametrize("noise", [0, 1e-15, 1e-10, 1e-7])
+@pytest.mark.parametrize(("family", "link"), [("poisson", "log"), ("binomial", "cloglog")])
+def test_a_nearly_perfect_fit_at_zero_converges(family, link, noise, rng):
+    model, X = sb.Model(family, link), with_intercept(rng.integers(0, 5, 300))
+    y = model.mean(0.0) * (1 + noise * rng.normal(size=300))
+    assert_allclose(model.fit(X, y).coef, 0, atol=noise + 1e-14)

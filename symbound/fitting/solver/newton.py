@@ -16,6 +16,7 @@ from symbound.fitting.solver.steps import Scales, modified_step, newton_step, sa
 # after a plain Newton step the error left is about this many standard errors.
 NEWTON_TOLERANCE = 1e-11
 STRICT_TOLERANCE = 1e-20
+ROUNDING = 4 * EPSILON**2  # times the magnitude, a gain that only the rounding of eta makes
 FIRM = 1e-6  # the least curvature, relative to that at the first guess, of an easy fit
 _ITERATIONS = 200
 _IDLE = 12  # iterations that neither raise L nor shorten the step, after which an ascent has failed
@@ -91,7 +92,7 @@ def _at_rounding(problem: Problem, point: Point, step: np.ndarray, gain: float) 
         return True
     before = problem.likelihood.mean(problem.eta(point.theta))
     after = problem.likelihood.mean(problem.eta(point.theta + step))
-    fitted = np.abs(before - problem.y) <= 1e-12 * np.abs(before)
+    fitted = np.abs(before - problem.y) <= 1e-4 * np.abs(before)
     return bool((fitted & (np.abs(after - before) <= 1e-13 * np.abs(before))).all())
 
 
@@ -138,6 +139,8 @@ def climb(
         settled = gain <= scale * (
             tolerance if kind == "newton" else min(tolerance, STRICT_TOLERANCE)
         )
+        if not settled and iteration > 4:  # in a perfect fit the scale vanishes with the gain
+            settled = gain <= ROUNDING * magnitude(problem, point)
         if not settled and gain > previous / 2:
             settled = gain <= NEWTON_TOLERANCE * scale or _at_rounding(problem, point, step, gain)
         if settled and kind == "newton":
