@@ -53,6 +53,8 @@ def extremum_report(found: Extremum) -> Document:
         figures.insert(0, Figure("exact", "value", Math.of(found.exact), "exact"))
     if found.at:
         blocks.append(Paragraph(f"The best value found is at or towards {_point(found.at)}."))
+    if found.reason:
+        blocks.append(Paragraph(sentence(f"Reason: {found.reason}"), "reason"))
     ranges = ", ".join(f"{name} in {text}" for name, text in found.where.items())
     title = f"{found.name} of {found.expression}" + f" for {ranges}" * bool(ranges)
     return Document(title, [Section("", blocks)])
