@@ -15,7 +15,14 @@ from symbound.families import derivation
 from symbound.families.catalogue import FAMILIES, Entry
 from symbound.families.definition import Definition
 from symbound.families.derivation import Side
-from symbound.families.parameters import read_formula, read_range, substitute, symbols_of, unknown
+from symbound.families.parameters import (
+    as_typed,
+    read_formula,
+    read_range,
+    substitute,
+    symbols_of,
+    unknown,
+)
 from symbound.families.region import POSITIVE, DependsOnParameters, Region
 from symbound.families.sampling import Floats
 from symbound.families.symbols import RESERVED, m, v, y
@@ -222,7 +229,7 @@ class Family:
             return np.asarray(sampler(rng, means, precision), dtype=float)
 
     def __str__(self) -> str:
-        values = ", ".join(f"{name}={to_text(number)}" for name, number in self.values.items())
+        values = ", ".join(f"{name}={as_typed(number)}" for name, number in self.values.items())
         return self.name + (f" ({values})" if values else "")
 
     def __repr__(self) -> str:

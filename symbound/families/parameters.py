@@ -11,7 +11,7 @@ import sympy as sp
 from symbound.errors import InputError
 from symbound.families.region import between
 from symbound.families.symbols import RESERVED
-from symbound.symbolic.parser import parse_expression, symbol
+from symbound.symbolic.parser import parse_expression, symbol, to_text
 from symbound.symbolic.ranges import Range, split_range
 
 Setting = tuple[sp.Symbol, sp.Expr | Range]  # a parameter with its value, or with its range
@@ -80,6 +80,13 @@ def substitute(part: Any, settings: Iterable[Setting]) -> Any:
         ends = (substitute(end, values.items()) for end in (part.low, part.high))
         return between(*ends, part.low_closed, part.high_closed)  # type: ignore[call-arg,misc]
     return parse_expression(part.xreplace(values))
+
+
+def as_typed(number: sp.Expr) -> str:
+    """A parameter's value: 1.5 rather than 3/2, where the decimal is exact."""
+    fraction = number.is_Rational and not number.is_Integer and abs(number) < 1e15
+    exact = fraction and sp.Rational(repr(float(number))) == number
+    return repr(float(number)) if exact else to_text(number)
 
 
 def unknown(kind: str, name: object, names: Iterable[str]) -> InputError:

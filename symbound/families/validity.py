@@ -59,7 +59,8 @@ def pieces(
         raise InputError(f"{f} is not smooth: a model needs two derivatives")
     margins = margins_of(f, bounds)
     cuts: list[sp.Expr] = []
-    for guard in dict.fromkeys((*_guards(f, x), *margins)):
+    guards = tuple(dict.fromkeys(_guards(f, x)))
+    for guard in dict.fromkeys((*guards, *margins)):
         for root in _zeros(guard, x, within, region):
             if all(region.order(root, cut) for cut in cuts):
                 cuts.append(root)
@@ -69,7 +70,9 @@ def pieces(
         cell = region.over(x, between(low, high))
         if not all(value(f, p).is_finite() for p in cell.points[:3]):
             continue
-        if any(cell.sign(margin) <= 0 and _fails(margin, cell) for margin in margins):
+        if any(cell.sign(margin) <= 0 for margin in margins):
+            continue
+        if any(cell.sign(guard) == 0 for guard in guards):  # a periodic one has further zeros
             continue
         if found and found[-1].extent.high == low and _passes(f, 1, margins, x, low, region):
             if smooth and not _passes(f, 3, [], x, low, region):
@@ -87,11 +90,6 @@ def pieces(
 def margins_of(f: sp.Expr, bounds: Range) -> list[sp.Expr]:
     """What must be positive for f to lie between the bounds."""
     return [f - bounds.low] * (bounds.low != -sp.oo) + [bounds.high - f] * (bounds.high != sp.oo)
-
-
-def _fails(margin: sp.Expr, cell: Region) -> bool:
-    signs = {sign_of(found) for _, found in cell.values(margin)}
-    return -1 in signs or 1 not in signs
 
 
 def _guards(f: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:

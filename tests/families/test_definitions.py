@@ -118,6 +118,11 @@ def test_parameters_in_ranges_and_with_awkward_names():
     assert Family.named("negative_binomial", size="k").bind(k=2).values["size"] == 2
 
 
+def test_a_title_shows_a_value_as_it_was_typed():
+    assert str(Family.named("tweedie", power=1.53)) == "tweedie (power=1.53)"
+    assert str(Family.named("tweedie", power="4/3")) == "tweedie (power=4/3)"
+
+
 def test_a_link_with_a_parameter():
     link = Link.from_mean("(1 + a*eta)**(1/a)")
     assert derive("poisson", link).valid.low == -1 / symbol("a")
