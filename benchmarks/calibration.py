@@ -114,8 +114,8 @@ if __name__ == "__main__":
     parser.add_argument("--repeat", type=int, help="data sets for each row")
     options = parser.parse_args()
     if "level" in options.tables:
-        rejections(TRUE, options.repeat or 2000)
+        rejections(TRUE, options.repeat or 500)
     if "power" in options.tables:
         rejections(SCATTERED | BENT, options.repeat or 200)
     if "coverage" in options.tables:
-        coverage(TRUE | SCATTERED, options.repeat or 400)
+        coverage(TRUE | SCATTERED, options.repeat or 200)

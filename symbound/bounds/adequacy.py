@@ -138,4 +138,6 @@ def _bend_test(model: Model, rows: Residuals) -> tuple[float, str]:
         return 0.0, label
     step = np.where(rows.scale > 1e-8 * rows.scale.max(), direction / rows.scale, 0.0)
     evidence = [_log_ratios(model, rows, rows.eta + bend * step).sum() for bend in _BENDS]
-    return _log_p_value(evidence, 2 * count), label
+    # With many columns for its rows, a binary fit overshoots and inflates every likelihood ratio.
+    deflated = [ratio * rows.freedom / len(step) for ratio in evidence]
+    return _log_p_value(deflated, 2 * count), label
