@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpz, fmpz_mpoly_ctx
 
-from symbound.kernels.series import Series, Unstable, ball
+from symbound.kernels.balls import Unstable, ball
+from symbound.kernels.series import Series
 
 Number = Fraction | int
 Monomial = tuple[tuple["Atom", Number], ...]

@@ -13,13 +13,13 @@ import sympy as sp
 from flint import arb
 
 from symbound.families.symbols import y
+from symbound.kernels.balls import Unstable, evaluate, exact_value
 from symbound.kernels.emission import Emitter, Style
 from symbound.kernels.inversion import InvertingRewriter
 from symbound.kernels.program import Node, every, variable, weigh, where
 from symbound.kernels.rounding import ROUNDING
-from symbound.kernels.series import Table, Unstable, exact_value, interpolate
+from symbound.kernels.series import Table, interpolate
 from symbound.kernels.task import Task
-from symbound.proofs.enclosures import enclose_point
 
 if TYPE_CHECKING:
     from symbound.kernels.compiler import Compiler
@@ -62,7 +62,7 @@ class Drafter:
 
         def table(formula: sp.Expr) -> Node:
             def exact(x: arb) -> arb:
-                return enclose_point(formula, {self._task.symbol: exact_value(x)}, 70).mid()
+                return evaluate(formula, {self._task.symbol: exact_value(x)}, 70).mid()
 
             def reduced(z: arb) -> arb:
                 return exact(x := middle + radius * z) / x**order

@@ -9,6 +9,7 @@ from itertools import permutations
 import sympy as sp
 
 from symbound.kernels.algebra import ONE, Atom, Form, Number, largest, single
+from symbound.kernels.balls import Unstable
 from symbound.kernels.program import Node, apply, every, invert, node, total
 
 
@@ -28,13 +29,15 @@ class Emitter:
 
     def __call__(self, form: Form) -> Node:
         factors: list[tuple[Node, Number]] = []
-        if self._style is Style.SCALED and [e for _, e in form.varying] != [1]:
+        if self._style is Style.SCALED and [e for _, e in form.monomial] != [1]:
             form = self._normalise(form, factors)
         if self._style is Style.SCALED and (roots := self._roots(form)):
             self._in_root = True
             factors.append((self(reduce(Form.__mul__, roots, form)), 1))
             self._in_root, form = False, ONE
         exponentials = [(a, e) for a, e in form.varying if a.kind == "exp"]
+        if self._style is Style.SCALED and exponentials:
+            exponentials = [(a, e) for a, e in form.monomial if a.kind == "exp"]
         others = [(a, e) for a, e in form.monomial if (a, e) not in exponentials]
         if self._style is Style.SCALED and exponentials:
             logarithms = [self(a.args[0] * e) for a, e in exponentials]
@@ -49,7 +52,7 @@ class Emitter:
         factors += [(self.atom(atom), e) for atom, e in others if not _is_number(atom)]
         above = _product(base ** float(e) for base, e in factors if e > 0)
         below = _product(base ** float(-e) for base, e in factors if e < 0)
-        return float(scale.value) * above / below
+        return _number(scale) * above / below
 
     def _roots(self, form: Form) -> list[Form]:
         """Factors that replace a numerical root by what cannot overflow."""
@@ -67,7 +70,8 @@ class Emitter:
         for atom, exponent in form.monomial:
             powers = [(atom, exponent)]
             if atom.kind == "sum" and not atom.constant and not _is_shift(atom):
-                top = Form(1, largest(atom.args).varying)
+                powers = list(largest(atom.args).monomial)
+                top = Form.of(1, [(a, e) for a, e in powers if a.kind == "exp" or not a.constant])
                 factors.append((self._sum([term / top for term in atom.args]), exponent))
                 powers = [(a, e * exponent) for a, e in top.monomial]
                 if exponent.denominator > 1:
@@ -114,7 +118,7 @@ class Emitter:
     def atom(self, atom: Atom) -> Node:
         if atom not in self._atoms:
             number = _is_number(atom)
-            self._atoms[atom] = node(float(atom.value)) if number else atom.sign * self._make(atom)
+            self._atoms[atom] = _number(single(atom)) if number else atom.sign * self._make(atom)
         return self._atoms[atom]
 
     def _make(self, atom: Atom) -> Node:
@@ -151,6 +155,12 @@ def _is_number(atom: Atom) -> bool:
         and atom.kind not in ("symbol", "invert", "call")
         and all(map(_is_number, inner))
     )
+
+
+def _number(form: Form) -> Node:
+    if form.coefficient and not 1e-300 < form.size < 1e300:
+        raise Unstable
+    return node(float(form.value))
 
 
 def _is_shift(atom: Atom) -> bool:

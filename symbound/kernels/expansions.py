@@ -10,17 +10,8 @@ from math import floor, gcd, lcm
 from typing import Any
 
 from symbound.kernels import runtime
-from symbound.kernels.algebra import (
-    ONE,
-    Algebra,
-    Atom,
-    Expansion,
-    Form,
-    Monomial,
-    Number,
-    Unstable,
-    single,
-)
+from symbound.kernels.algebra import ONE, Algebra, Atom, Expansion, Form, Monomial, Number, single
+from symbound.kernels.balls import Unstable
 from symbound.kernels.series import Factor, Series, Term, combine, remainder
 
 SMALL = 0.3  # a series is split only for an argument below this
@@ -98,7 +89,7 @@ class Expansions(Algebra):
     def _join(self, rest: Form, s: Form, group: list[tuple[Form, Term]]) -> Form | None:
         terms = [term for _, term in group]
         steps = [factor.step for term in terms for factor in term[2]]
-        values = [term.value for term, _ in group]
+        values: list[Any] = [term.value for term, _ in group]
         if not steps or sum(abs(value) for value in values) < 4 * abs(sum(values)):
             return None
         least = min(k for _, k, _ in terms)

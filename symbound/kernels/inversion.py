@@ -19,7 +19,8 @@ from symbound.errors import InputError
 from symbound.families.ends import end_value
 from symbound.families.region import Region, between
 from symbound.kernels import runtime
-from symbound.kernels.algebra import ROUNDS, Form, Unstable, single
+from symbound.kernels.algebra import ROUNDS, Form, single
+from symbound.kernels.balls import Unstable
 from symbound.kernels.chain import Part
 from symbound.kernels.printing import load
 from symbound.kernels.rewriting import Rewriter

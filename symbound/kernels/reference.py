@@ -9,11 +9,10 @@ import numpy as np
 import sympy as sp
 from flint import arb, ctx
 
+from symbound.kernels.balls import Unstable, evaluate, exact_value
 from symbound.kernels.compiler import Compiler
 from symbound.kernels.inversion import InvertingRewriter
 from symbound.kernels.rewriting import BITS
-from symbound.kernels.series import Unstable, exact_value
-from symbound.proofs.enclosures import enclose_point
 from symbound.symbolic.inverse import Inverse
 
 GOOD_BITS = 80
@@ -27,7 +26,7 @@ def true_value(formula: sp.Expr, point: Mapping[sp.Symbol, sp.Expr], compiler: C
     """
     formula, roots = _name_roots(formula)
     if not roots:
-        return enclose_point(formula, point, GOOD_BITS)
+        return evaluate(formula, point, GOOD_BITS)
     at, previous = dict(point), arb.nan()
     try:
         for name, root in roots:
@@ -38,7 +37,7 @@ def true_value(formula: sp.Expr, point: Mapping[sp.Symbol, sp.Expr], compiler: C
             with ctx.workprec(2 * bits + 64):
                 for name, root in roots:
                     at[name] -= exact_value(_newton_step(name, root, at, bits))
-                value = enclose_point(formula, at, GOOD_BITS + 8)
+                value = evaluate(formula, at, GOOD_BITS + 8)
                 if abs(value - previous) < abs(value) * 2.0**-GOOD_BITS:
                     return value
             previous = value
@@ -48,7 +47,7 @@ def true_value(formula: sp.Expr, point: Mapping[sp.Symbol, sp.Expr], compiler: C
 
 
 def _newton_step(name: sp.Symbol, root: Inverse, at: Mapping, bits: int) -> arb:
-    residual, slope = (enclose_point(part, at, bits) for part in _equation(name, root))
+    residual, slope = (evaluate(part, at, bits) for part in _equation(name, root))
     return residual.mid() / slope.mid()
 
 

@@ -12,12 +12,14 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
+from types import MappingProxyType
+from typing import Any
 
-import numpy as np
 import sympy as sp
 from flint import arb
+from scipy import special
 
-from symbound.kernels import runtime, series
+from symbound.kernels import series
 from symbound.kernels.algebra import (
     CANCELLATION,
     ONE,
@@ -25,13 +27,14 @@ from symbound.kernels.algebra import (
     Expansion,
     Form,
     Number,
-    Unstable,
     single,
     worst_loss,
 )
+from symbound.kernels.balls import Unstable, ball
 from symbound.kernels.expansions import SMALL, Expansions
 from symbound.kernels.operations import OPERATIONS
-from symbound.kernels.series import ball
+from symbound.kernels.printing import load
+from symbound.kernels.program import Routine, apply
 from symbound.kernels.translation import DEFINITIONS
 
 BITS = 1100  # enough for the size of exp(-exp(700))
@@ -39,7 +42,7 @@ HALF = Fraction(1, 2)
 
 
 class Rewriter(Expansions):
-    """Formulas as forms, at one probe. It is used at a precision of BITS.
+    """Formulas as forms, at one probe. It is used at a precision of BITS, without NumPy's warnings.
 
     `guards` collects the atoms whose sign a rule has relied on.
     """
@@ -103,12 +106,10 @@ class Rewriter(Expansions):
             return isinstance(case, sp.Unequality)
         return self.sign(self.stable(case.gts - case.lts)) == ONE
 
-    def opaque(self, name: str, *args: Form, split: Callable[[Number], Form] | None = None) -> Form:
+    def opaque(self, name: str, *args: Form) -> Form:
         """A library function of the arguments, as it is."""
-        function = eval(OPERATIONS[name].numpy, dict(vars(runtime)))
-        with np.errstate(all="ignore"):
-            value = float(function(*(float(arg.value) for arg in args)))
-        return self.atom(name, args, value, split)
+        call = Routine(name, (), [apply(name, *(float(arg.value) for arg in args))])
+        return self.atom(name, args, float(load(call)()[0]) or 5e-324)
 
     def sign(self, x: Form) -> Form:
         self.guards.update(dict.fromkeys(a for a, e in x.monomial if e % 2 and a.kind != "exp"))
@@ -229,7 +230,7 @@ class Rewriter(Expansions):
         if u.size < 2:
             return self.add(ONE, -self.opaque("erfc", u)) * x.sign
         factor = self.power(self.pi, -HALF) / u
-        value = factor.value if u.size > 1e100 else runtime.special.erfcx(u.size)
+        value = factor.value if u.size > 1e100 else special.erfcx(u.size)
         scaled = self.head("erfcx", (u,), value, series.ERFCX, u**-2, factor * self.sign(u))
         return self.add(ONE, -scaled * self.exp(-(u**2))) * x.sign
 
@@ -237,6 +238,17 @@ class Rewriter(Expansions):
         if x.size < 0.5:
             return self.opaque("erfinv", x)
         return self.opaque("erfcinv", self.settle(self.add(ONE, x * -x.sign))) * x.sign
+
+    def loggamma(self, x: Form) -> Form:
+        if x.size > 0.25:
+            return self.opaque("loggamma", x)
+        return self.add(self.opaque("loggamma", self.add(ONE, x)), -self.log(x))
+
+    def polygamma(self, order: Form, x: Form) -> Form:
+        if x.size > 0.25 or order.monomial or not isinstance(n := order.coefficient, int):
+            return self.opaque("polygamma", order, x)
+        pole = (-x) ** (-n - 1) * math.factorial(n)
+        return self.add(self.opaque("polygamma", order, self.add(ONE, x)), pole)
 
     def besseli(self, order: Form, x: Form) -> Form:
         if order.monomial or not isinstance(order.coefficient, int):
@@ -254,18 +266,22 @@ class Rewriter(Expansions):
         return self.exp(u) * scaled * x.sign**n
 
 
-_RULES: Mapping[str, Callable[..., Form]] = {
-    "exp": Rewriter.exp,
-    "log": Rewriter.log,
-    "sign": Rewriter.sign,
-    "Abs": lambda self, x: x * self.sign(x),
-    "atan": Rewriter.atan,
-    "sin": Rewriter.sin,
-    "cos": lambda self, x: self.sin(x, 1),
-    "erf": Rewriter.erf,
-    "erfc": lambda self, x: self.add(ONE, -self.erf(x)),
-    "erfinv": Rewriter.erfinv,
-    "erfcinv": lambda self, x: self.erfinv(self.settle(self.add(ONE, -x))),
-    "besseli": Rewriter.besseli,
-    "besselk": lambda self, order, x: self.exp(-x) * self.opaque("kve", order, x),
-}
+_RULES: Mapping[str, Callable[..., Form]] = MappingProxyType[str, Any](
+    {
+        "exp": Rewriter.exp,
+        "log": Rewriter.log,
+        "sign": Rewriter.sign,
+        "Abs": lambda self, x: x * self.sign(x),
+        "atan": Rewriter.atan,
+        "sin": Rewriter.sin,
+        "cos": lambda self, x: self.sin(x, 1),
+        "erf": Rewriter.erf,
+        "erfc": lambda self, x: self.add(ONE, -self.erf(x)),
+        "erfinv": Rewriter.erfinv,
+        "erfcinv": lambda self, x: self.erfinv(self.settle(self.add(ONE, -x))),
+        "loggamma": Rewriter.loggamma,
+        "polygamma": Rewriter.polygamma,
+        "besseli": Rewriter.besseli,
+        "besselk": lambda self, order, x: self.exp(-x) * self.opaque("kve", order, x),
+    }
+)

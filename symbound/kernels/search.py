@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import ctx
 
+from symbound.kernels.balls import Unstable
 from symbound.kernels.drafts import Draft, Drafter
 from symbound.kernels.emission import Style
 from symbound.kernels.grid import assign, runs
@@ -34,7 +35,6 @@ from symbound.kernels.program import (
     within,
 )
 from symbound.kernels.rewriting import BITS
-from symbound.kernels.series import Unstable
 from symbound.kernels.task import Task
 from symbound.symbolic.timelimit import time_limit
 

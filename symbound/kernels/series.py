@@ -12,15 +12,12 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from math import factorial, prod
 
-import sympy as sp
-from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
+from flint import arb, arb_poly, ctx, fmpq_poly
+
+from symbound.kernels.balls import ball, rational
 
 _NODES = 36
 _KNOWN = 20
-
-
-class Unstable(Exception):
-    """No stable form was found by this route."""
 
 
 @dataclass(frozen=True)
@@ -36,22 +33,6 @@ class Series:
     def tail(self, order: int, z: arb) -> arb:
         *head, first = (ball(self.coefficient(k)) for k in range(order + 1))
         return (self.exact(z) - arb_poly(head)(z)) / (first * z**order)
-
-
-def ball(number: Fraction | int) -> arb:
-    return arb(_rational(number))
-
-
-def exact_value(number: arb) -> sp.Rational:
-    """The middle of a ball."""
-    if not number.is_finite():
-        raise Unstable
-    mantissa, exponent = map(int, number.mid().man_exp())
-    return sp.Rational(mantissa * Fraction(2) ** exponent) if abs(exponent) < 10**5 else sp.S.Zero
-
-
-def _rational(number: Fraction | int) -> fmpq:
-    return fmpq(number.numerator, number.denominator)
 
 
 @dataclass(frozen=True)
@@ -120,7 +101,7 @@ class Factor:
         for k in range(0, _KNOWN, self.step):
             j = k // self.step
             terms[k] = self.series.coefficient(self.order + j) / first * self.scale**j
-        return fmpq_poly(list(map(_rational, terms))).pow_trunc(self.power, _KNOWN)
+        return fmpq_poly(list(map(rational, terms))).pow_trunc(self.power, _KNOWN)
 
     def reach(self, side: int) -> float:
         """How far z may go to one side of 0."""
@@ -138,7 +119,7 @@ def combine(terms: tuple[Term, ...], signed: bool) -> tuple[Fraction, int, Serie
     factors = {factor: factor.expansion() for term in terms for factor in term[2]}
     whole = fmpq_poly([])
     for c, k, parts in terms:
-        whole += prod(map(factors.__getitem__, parts), start=fmpq_poly([0] * k + [_rational(c)]))
+        whole += prod(map(factors.__getitem__, parts), start=fmpq_poly([0] * k + [rational(c)]))
     length = min(factor.step * (factor.series.known - factor.order) for factor in factors)
     known = [Fraction(int(whole[k].p), int(whole[k].q)) for k in range(min(length, _KNOWN))]
     n = next((k for k, c in enumerate(known) if c), None)

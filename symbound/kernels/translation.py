@@ -1,8 +1,10 @@
 """SymPy expressions as programs, operation for operation."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import reduce
 from types import MappingProxyType
+from typing import Any
 
 import sympy as sp
 
@@ -31,7 +33,7 @@ def _hyperbolic(x: sp.Expr, sign: int) -> sp.Expr:
 
 
 # Functions that are written through others.
-DEFINITIONS = MappingProxyType[str, Callable[..., sp.Expr]](
+DEFINITIONS: Mapping[str, Callable[..., sp.Expr]] = MappingProxyType[str, Any](
     {
         "sinh": lambda x: _hyperbolic(x, -1),
         "cosh": lambda x: _hyperbolic(x, 1),
@@ -83,7 +85,7 @@ class Translator:
     def _translate(self, e: sp.Basic) -> Node:
         name = type(e).__name__
         if isinstance(e, sp.Expr) and not e.free_symbols and (value := e.evalf(20)).is_Number:
-            return node(float(value))
+            return node(float(value) if float(value) or not value else math.nan)  # no silent 0
         if e.is_Add:
             return total(sorted(map(self, e.args), key=lambda term: term.op == "neg"))
         if e.is_Mul:
@@ -104,7 +106,7 @@ class Translator:
         if isinstance(e, Part):
             return self._inner(*e.args[:3])(self(e.args[3]))[0]
         if isinstance(e, sp.Piecewise):
-            result = node(float("nan"))
+            result = node(math.nan)
             for value, condition in reversed(e.args):
                 result = where(self(condition), self(value), result)
             return result

@@ -134,6 +134,12 @@ def test_a_zero_that_no_rule_knows():
     np.testing.assert_allclose(kernels.mean(eta), expected, rtol=1e-13)
 
 
+def test_a_constant_beyond_the_range_of_floats():
+    kernels = kernels_of("binomial", Link.from_mean("1/(1 + exp(2000 - 100*eta))"))
+    eta = np.array([0, 19.9, 20.1, 25, 700])
+    np.testing.assert_allclose(kernels.loglik(1, eta), special.log_expit(100 * eta - 2000), 1e-11)
+
+
 def test_bad_input_is_named():
     with pytest.raises(InputError, match="broadcast"):
         kernels_of("poisson").loglik([1, 2], [1, 2, 3])
