@@ -80,7 +80,7 @@ class ConfidenceSet(Displayed):
 
     @property
     def intervals(self) -> Floats:
-        """A (low, high) for each coefficient. An end is infinite where the set is unbounded."""
+        """A (low, high) for each coefficient. An end is infinite where none is proved."""
         return np.reshape(self.axis_ends[0], (2, -1)).T * [-1, 1]
 
     def interval(self, direction: Any) -> tuple[float, float]:

@@ -198,7 +198,7 @@ def _sphere(local: Expansion, noise: Noise, alpha: float) -> _Route:
     }
     conditions = (
         Condition(
-            "moments", "E exp(tilt g'score) <= exp(spread tilt^2/2), g on the sphere", "proved"
+            "moments", "E exp(tilt g'score) <= exp(spread tilt^2/2), averaged over unit g", "proved"
         ),
         Condition("curvature", "-E L rises with slope >= stiffness s on every ray", "proved"),
     )

@@ -101,6 +101,19 @@ def test_separation_gives_half_infinite_intervals():
     assert np.isinf(quasi.intervals).tolist() == [[False, False], [False, False], [True, False]]
 
 
+@pytest.mark.parametrize(
+    ("names", "y", "options"),
+    [(("binomial", "log"), [300, 800], {"trials": 800}), (("poisson", "identity"), [0, 500], {})],
+)
+def test_a_group_on_the_boundary_leaves_the_intervals_finite(names, y, options):
+    found = sb.confidence_set(sb.Model(*names), [[1, 0], [1, 1]], y, **options)
+    points = grid(found.intervals + 0.01 * np.diff(found.intervals) * [-1, 1], 60)
+    inside = points[[found.contains(point) for point in points]]
+    reached = np.column_stack([inside.min(axis=0), inside.max(axis=0)])
+    slack = (found.intervals - reached) * [-1, 1] / np.diff(found.intervals)
+    assert (slack >= 0).all() and (slack < 0.2).all()
+
+
 def test_without_concavity_intervals_need_a_region():
     found = sb.confidence_set(sb.Model("binomial", "cauchit"), X, KILLED, trials=EXPOSED)
     assert found.contains(found.centre)

@@ -4,54 +4,70 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.optimize import nnls
 
-from symbound.bounds.verify.ends import Tangent
+from symbound.bounds.verify.ends import Tangent, wall_width
 from symbound.bounds.verify.evidence import SetEvidence
 from symbound.kernels import Kernels
 from symbound.proofs.matrices import whitening
 from symbound.proofs.spans import Floats
 
-_MARGIN = 1e-4  # a point this near the boundary is drawn that far towards the centre
+_PULL = 1e-5  # a point on the boundary is drawn this share of the way to the centre
+_BARRIER = 0.05  # about what the walls of the valid range may add to the drop
+_STEPS = 200
 
 
 def tangent_at(
     evidence: SetEvidence, kernels: Kernels, direction: Floats, point: Floats
 ) -> Tangent | None:
+    """Rows against the boundary, or whose ℓ is linear, get a logarithmic barrier; Newton steps at a
+    fixed cᵀθ then find where the barriers' pressures and the multiplier balance the gradient."""
     rows, y, likelihood = evidence.rows, evidence.y, evidence.likelihood
     weights, inner = rows.precision.middle, evidence.local.eta.middle
-    eta = rows.X @ point + rows.offset
     low, high = likelihood.valid.floats()
-    sides = 1.0 * (high - eta < _MARGIN * (high - inner)) - (eta - low < _MARGIN * (inner - low))
-    if sides.any():
-        room = np.abs(inner - eta)[sides != 0].min() / np.abs(inner - eta).max()
-        point = point + min(_MARGIN / room, 0.02) * (evidence.centre - point)
-        eta = rows.X @ point + rows.offset
-    at_end = np.isin(y, likelihood.support.floats()) & (y == np.round(y)) & (sides == 0)
-    deviance = kernels.deviance(y, eta)
-    separated = at_end & (weights * deviance < 1e-6)
-    kept = ~separated
-    X, y_kept, eta_kept = rows.X[kept], y[kept], eta[kept]
-    basis = _basis(X, np.maximum(weights[kept] * kernels.curvature(y_kept, eta_kept), 0))
-    if basis is None:
+    eta = rows.X @ point + rows.offset
+    sides = np.where(high - eta < eta - low, 1.0, -1.0)
+    ends = np.where(sides > 0, high, low)
+    touching = np.abs(ends - eta) < _PULL * np.abs(ends - inner)
+    linear = kernels.curvature(y, inner) < 1e-9 * kernels.information(inner)
+    walled = np.isfinite(ends) & (touching | linear)
+    if touching.any():
+        point = point + _PULL * (evidence.centre - point)
+    at_end = np.isin(y, likelihood.support.floats()) & (y == np.round(y)) & ~walled
+    separated = at_end & (weights * kernels.deviance(y, eta) < 1e-6)
+    kept, strength = ~separated, _BARRIER / max(np.count_nonzero(walled), 1)
+
+    def balance(scores: Floats, curvatures: Floats) -> tuple[Floats, float, Floats] | None:
+        basis = _basis(rows.X[kept], curvatures[kept])
+        if basis is None:
+            return None
+        gradient, along = (scores[kept] @ rows.X[kept]) @ basis, direction @ basis
+        multiplier = -float(gradient @ along / (along @ along))
+        return basis, multiplier, gradient + multiplier * along
+
+    for _ in range(_STEPS):
+        eta, settled = rows.X @ point + rows.offset, point
+        room = np.where(walled, np.abs(ends - eta), np.inf)
+        pressures = strength / room
+        scores = weights * kernels.score(y, eta) - sides * pressures
+        curvatures = np.maximum(weights * kernels.curvature(y, eta), 0)
+        found = balance(scores, curvatures + pressures / room) if walled.any() else None
+        if found is None or not (length := np.linalg.norm(found[2]) / strength**0.5) > 1e-4:
+            break
+        point = point + found[0] @ found[2] / (1 + length)
+    curvatures[walled] += pressures[walled] / wall_width(pressures[walled], room[walled])
+    if (found := balance(scores, curvatures)) is None or not np.isfinite(found[2]).all():
         return None
-    gradient = basis.T @ (X.T @ (weights[kept] * kernels.score(y_kept, eta_kept)))
-    pressed = np.flatnonzero(sides)
-    normals = np.vstack([-direction, sides[pressed, None] * rows.X[pressed]]) @ basis
-    if not (np.isfinite(gradient).all() and np.isfinite(normals).all()):
-        return None
-    multipliers, miss = nnls(normals.T, gradient)
-    centre = inner[separated]
-    ceilings = kernels.loglik(y[separated], centre) + kernels.deviance(y[separated], centre) / 2
+    y_end, centre = y[separated], inner[separated]
+    ceilings = kernels.loglik(y_end, centre) + kernels.deviance(y_end, centre) / 2
     return Tangent(
-        point=point,
-        basis=basis,
-        multiplier=float(multipliers[0]),
-        ball=4 * float(miss) + 2e-3,
+        point=settled,
+        basis=found[0],
+        multiplier=found[1],
+        ball=4 * float(np.linalg.norm(found[2])) + 2e-3,
         separated=np.flatnonzero(separated),
         ceilings=np.ceil(ceilings * 2.0**30 - 1e-3) / 2.0**30,
-        pressed=pressed,
-        pressures=multipliers[1:] * sides[pressed],
+        pressed=np.flatnonzero(walled),
+        pressures=(sides * pressures)[walled],
     )
 
 

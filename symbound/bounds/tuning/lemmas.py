@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from symbound.bounds.verify.lemmas import claim_of
+from symbound.errors import InputError
 from symbound.proofs.tables import Tabulated
 
 if TYPE_CHECKING:
@@ -13,11 +14,15 @@ if TYPE_CHECKING:
 
 
 @lru_cache(maxsize=256)
-def search_proof(function: Tabulated) -> Verdict:
+def search_proof(function: Tabulated) -> Verdict | None:
+    """A proof that the function is never negative, if one is found."""
     from symbound.proofs.search import prove
 
-    return prove(*claim_of(function), timeout=20)
+    try:
+        return prove(*claim_of(function), timeout=10) or None
+    except InputError:  # the prover does not take every function, such as a numeric inverse
+        return None
 
 
 def never_negative(function: Tabulated) -> bool:
-    return search_proof(function).status == "proved"
+    return search_proof(function) is not None

@@ -108,10 +108,12 @@ def mixture_drop(local: Expansion, alpha: float) -> Callable[[float], float]:
     return drop
 
 
-def concave_stiffness(local: Expansion, radius: float) -> float:
-    """`stiffness` for a concave L: a row of which nothing is known still has no negative kᵢ."""
+def concave_stiffness(local: Expansion, radius: float, extra: Floats | float = 0.0) -> float:
+    """`stiffness` for a concave L: where a row's kᵢ is unknown it is at least 0. `extra` is added."""
     least = local.excursion(local.ball(radius)).curvature.lower
-    return local.frame.smallest_by_angle(np.where(least > 0, least, 0.0))
+    return local.frame.smallest_by_angle(
+        (Span.of(np.where(least > 0, least, 0.0).T) + extra).lower.T
+    )
 
 
 def least_fall(local: Expansion, radius: float) -> float:

@@ -61,9 +61,9 @@ def tangent_end(
 ) -> float:
     """For a concave L, bound cᵀθ by (sup F − level)/multiplier; infinite if that fails.
 
-    F is L + multiplier·cᵀθ, raised by the ceilings and by pressure·(end − η), which is not
-    negative on the valid η. It is concave, so if it falls on the boundary of the ball then its
-    supremum is within |gradient|·ball of its value at the point.
+    F is L + multiplier·cᵀθ, raised by the ceilings and by a wall for each pressed row. It is
+    concave, so if it falls on the boundary of the ball then its supremum is within |gradient|·ball
+    of its value at the point.
     """
     likelihood, separated = local.likelihood, tangent.separated
     kept = np.ones(len(y), dtype=bool)
@@ -83,18 +83,39 @@ def tangent_end(
     pressures = np.zeros(len(y))
     pressures[tangent.pressed] = tangent.pressures
     pressures = pressures[kept]
-    pressed = pressures != 0
-    low, high = likelihood.valid.floats()
-    ends = Span.rounded(np.where(pressures[pressed] > 0, high, low))
-    gain += ((ends - there.eta[pressed]) * pressures[pressed]).sum()
+    lift, bending = _walls(there, pressures, tangent.ball)
+    gain += lift
     pull = product(tangent.basis.T, direction) * tangent.multiplier
     slope = Span.of((there.frame.combination(there.scores - pressures) + pull).norm())
-    fall = Span.of(concave_stiffness(there, tangent.ball)) * tangent.ball / 2
+    fall = Span.of(concave_stiffness(there, tangent.ball, bending)) * tangent.ball / 2
     if not (tangent.multiplier > 0 and tangent.ball > 0 and fall.lower > slope.upper):
         return math.inf
     beyond = (gain + drop + slope * tangent.ball) / tangent.multiplier
     end = float((product(direction[None], tangent.point) + beyond).upper[0])
     return end if math.isfinite(end) else math.inf
+
+
+def wall_width(pressure: Floats, room: Floats) -> Floats:
+    return 1 / pressure + 10 * room
+
+
+def _walls(there: Expansion, pressures: Floats, ball: float) -> tuple[Span, Floats]:
+    """The walls' total height at the point, and the least curvature of each row's on the ball.
+
+    For a row at the distance s from its end of the valid η, s₀ at the point, the wall is
+    P·u·log((u − s₀ + s)/(u − s₀)) with u > s₀. It is concave, not negative for s ≥ 0, and has the
+    slope P at s₀. It lends curvature to a row whose own ℓ is linear.
+    """
+    pressed, (low, high) = pressures != 0, there.likelihood.valid.floats()
+    sides, pressure = np.sign(pressures[pressed]), Span.of(np.abs(pressures[pressed]))
+    room = (Span.rounded(np.where(sides > 0, high, low)) - there.eta[pressed]) * sides
+    width = wall_width(pressure.upper, room.size)
+    height = pressure * room.size / (1 - Span.of(room.size) / width)
+    bending = np.zeros(len(pressures))
+    bending[pressed] = (
+        pressure * width / (there.ball(ball)[pressed] + width).size ** 2 / 1.01
+    ).lower
+    return height.sum(), bending
 
 
 def _rank(matrix: Floats) -> int:

@@ -103,10 +103,10 @@ class Expansion:
 
     def divide(self, steps: Span) -> Span:
         """The steps cut into pieces, as finely as the number of rows allows, or else left whole."""
-        n, most = len(self.rows.X), MANY_ROWS * (1 if self.likelihood.canonical else 8)
+        n, most = len(self.rows.X), MANY_ROWS * (4 if self.likelihood.canonical else 8)
         if n > most or self.tiny_steps:
             return steps
-        return divided(steps, 128 if n <= 100 else 32 if n <= 2000 else 16 if n <= MANY_ROWS else 4)
+        return divided(steps, 128 if n <= 100 else 32 if n <= 2000 else 16 if n <= MANY_ROWS else 8)
 
     def averages(self, function: Tabulated, centre: Span, steps: Span, weight: Weight) -> Span:
         """Means of a function along steps that `divide` gave, or along their image."""
