@@ -41,8 +41,10 @@ def quick(goal: Goal, place: Place) -> Iterator[Place]:
         yield _exact(goal.f, place, {x: grid.columns[x][i] for x in variables})
     if not any(signs):
         yield _fix(place, {})
+    for point in plain_zeros(goal.f):
+        if goal.strict or numeric.bounds(fn.substitute(goal.f, point)).high < 0:
+            yield _fix(place, point)
     if goal.strict:
-        yield from (_fix(place, point) for point in plain_zeros(goal.f))
         yield from _on_cuts(goal.f, place)
 
 

@@ -25,6 +25,7 @@ from symbound.proofs.algebra import (
     need,
     number,
     product,
+    raised,
     single,
     term,
     times,
@@ -133,7 +134,7 @@ def tidy(f: Sum) -> Sum:
         return ZERO if is_zero(f) else f
     c, factors = factorise(f)
     parts = (g ** int(k) if k.denominator == 1 and k > 0 else power(g, k) for g, k in factors)
-    return product(parts) * c
+    return _proper(product(parts) * c)
 
 
 @lru_cache(maxsize=1 << 13)
@@ -166,21 +167,23 @@ def exp(f: Sum) -> Sum:
 
 
 def _proper(f: Sum) -> Sum:
-    """Divide out linear denominators, so that p/(p - 1) and 1/(p - 1) have an atom in common."""
+    """Divide out denominators that are linear in one power v, as in p/(p - 1) = 1 + 1/(p - 1).
+
+    Then related arguments have atoms in common, and v occurs once, which suits enclosures.
+    """
     for base in f.atoms:
         g = base.argument
-        if base.kind == "base" and g.atoms and all(a.kind == "variable" for a in g.atoms):
-            v, parts = g.atoms[-1], []
-            if g.collect(v.__eq__).keys() - {()} != {((v, 1),)} or not (
-                c := g.terms.get(((v, 1),))
-            ):
-                continue
+        if base.kind != "base" or not g.atoms or any(a.kind == "base" for a in g.atoms):
+            continue
+        *others, v = g.collect(g.atoms[-1].__eq__)
+        if others == [()] and (c := g.terms.get(v)):
+            parts = []
             for monomial, d in f.terms.items():
-                exponents, part = dict(monomial), Sum({monomial: d})
-                if exponents.get(base) == -1 and exponents.get(v) == 1:  # v = (g - rest)/c
-                    top = Sum({times(monomial, ((v, -1),)): d / c})
-                    whole = Sum({times(m, ((base, 1),)): e for m, e in top.terms.items()})
-                    part = whole - top * (g - single(v) * c)
+                part = Sum({monomial: d})
+                if (base, -1) in monomial and v[0] in monomial:  # v = (g - rest)/c
+                    top = times(monomial, raised(v, -1))
+                    part = term(times(top, ((base, 1),))) - term(top) * (g - term(v) * c)
+                    part *= d / c
                 parts.append(part)
             f = total(parts)
     return f
