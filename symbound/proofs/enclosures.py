@@ -1,5 +1,6 @@
 """Enclosures of SymPy expressions on Arb: the output contains the true value."""
 
+import contextlib
 import functools
 import math
 import operator
@@ -40,15 +41,30 @@ def enclose_point(expression: sp.Expr, point: Mapping[sp.Symbol, Any], bits: int
     At a removable singularity it is the limit. A zero that Arb cannot compute exactly comes back as
     a tiny ball round zero.
     """
-    program, value, extra = _compile(expression, tuple(point)), arb.nan(), 32
-    while extra <= MAX_BITS and not (value.is_finite() and value.rel_accuracy_bits() >= bits):
+    value, extra = arb.nan(), 32
+    while extra <= MAX_BITS and not _is_accurate(value, bits):
         with precision(bits + extra):
-            try:
-                value = program.interval(*map(Interval.of, point.values())).ball()
-            except Undefined:
+            value = _at_point(expression, point, bits, rewrite=extra > 32)
+            if value.is_nan() and extra > 32:
                 value = _limit(expression, point)
         extra *= 4 if extra < MAX_BITS // 2 else 2
     return value if value.is_finite() else arb.nan()
+
+
+def _is_accurate(value: arb, bits: int) -> bool:
+    return value.is_finite() and value.rel_accuracy_bits() >= bits
+
+
+def _at_point(expression: sp.Expr, point: Mapping[sp.Symbol, Any], bits: int, rewrite: bool) -> arb:
+    """The narrowest value from the expression as it stands and, if need be, its other forms."""
+    found = []
+    for side in (0, 1, -1) if rewrite else (0,):
+        program = _compile(one_fraction(expression, side) if side else expression, tuple(point))
+        with contextlib.suppress(Undefined):
+            found.append(program.interval(*map(Interval.of, point.values())).ball())
+            if _is_accurate(found[-1], bits):
+                return found[-1]
+    return min(filter(arb.is_finite, found), key=arb.rad, default=arb.nan())
 
 
 def _limit(expression: sp.Expr, point: Mapping[sp.Symbol, Any]) -> arb:

@@ -11,6 +11,7 @@ _MAX_TERMS = 2_000
 _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh, sp.coth, sp.sech, sp.csch)
 
 
+@functools.lru_cache(maxsize=256)
 def one_fraction(expression: sp.Expr, side: int) -> sp.Expr:
     """The expression as a product of powers of polynomials in its functions, and so inside them.
 
@@ -76,6 +77,10 @@ def one_fraction(expression: sp.Expr, side: int) -> sp.Expr:
         top, bottom = convert(expression)
     except (OverflowError, ZeroDivisionError):
         return expression
+    for value, a, b in zip(slots, top.degrees(), bottom.degrees(), strict=False):
+        entire = isinstance(value, sp.exp | sp.erfc) and value.args[0].is_polynomial()
+        if max(a, b) <= 0 and not (value.is_Atom or entire):
+            return expression  # a part that has cancelled may be undefined somewhere
     return _unevaluated(sp.Mul, *factors(top, 1), *factors(bottom, -1))
 
 

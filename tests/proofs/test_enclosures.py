@@ -58,7 +58,9 @@ def test_cells_contain_the_values_and_little_else(text, low, high, count):
             assert upper[cell] - lower[cell] <= 1.3 * spread + 2e-3 * abs(values[0])
 
 
-@pytest.mark.parametrize("text", ["1/x", "log(x)", "sqrt(x)", "(exp(x) - 1 + 10**-60)/x"])
+@pytest.mark.parametrize(
+    "text", ["1/x", "log(x)", "sqrt(x)", "x*(1 + log(x)) - x*log(x)", "(exp(x) - 1 + 10**-60)/x"]
+)
 def test_a_cell_where_the_value_may_not_exist_is_unbounded(text):
     lower, upper = enclose_cells(parse_expression(text), x, [-0.5, 0.25, 1, 2])
     assert (lower[0], upper[0]) == (-math.inf, math.inf)
@@ -100,7 +102,14 @@ def test_a_point_is_enclosed_through_cancellation_and_removable_singularities():
     assert min(tail.rel_accuracy_bits(), limit.rel_accuracy_bits()) >= 100
     assert float(tail) == pytest.approx(math.exp(-600), rel=1e-14, abs=0)
     assert (12 * limit).contains(1)
+    assert enclose_point(x * (1 + sp.log(x)) - x * sp.log(x), {x: -1.0}, 53).is_nan()
     assert enclose_point(1 / x, {x: 0.0}, 53).is_nan()
+
+
+def test_a_point_far_in_a_gaussian_tail_is_enclosed():
+    hinge = parse_expression("log(x*(1 + erf(x/sqrt(2)))/2 + exp(-x**2/2)/sqrt(2*pi))")
+    leading = -(700**2) / 2 - math.log(700**2 * math.sqrt(2 * math.pi))
+    assert float(enclose_point(hinge, {x: -700.0}, 53)) == pytest.approx(leading, abs=1e-4)
 
 
 def test_rounding_goes_outward():
