@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import Any, Literal
@@ -195,6 +195,14 @@ class Section:
 class Document:
     title: str
     sections: Sequence[Section]
+
+    def pieces(self, heading: Callable[[str], str], body: Callable[[Block], str]) -> Iterator[str]:
+        """Each section's heading and blocks in one format, but for those that it leaves empty."""
+        for section in self.sections:
+            blocks = [text for block in section.blocks if (text := body(block))]
+            if blocks and section.title:
+                yield heading(section.title)
+            yield from blocks
 
 
 def typeset(text: str) -> str:

@@ -69,11 +69,7 @@ def standalone(body: str) -> str:
 
 def render(document: parts.Document) -> str:
     pieces = [rf"\section*{{{escape(document.title)}}}"]
-    for section in document.sections:
-        blocks = [text for block in section.blocks if (text := _block(block))]
-        if blocks and section.title:
-            pieces.append(rf"\subsection*{{{escape(section.title)}}}")
-        pieces += blocks
+    pieces += document.pieces(lambda title: rf"\subsection*{{{escape(title)}}}", _block)
     return standalone("\n\n".join(pieces))
 
 

@@ -15,11 +15,7 @@ def escape(text: str) -> str:
 
 def render(document: parts.Document) -> str:
     pieces = [f"# {escape(document.title)}"]
-    for section in document.sections:
-        blocks = [text for block in section.blocks if (text := _block(block))]
-        if blocks and section.title:
-            pieces.append(f"## {escape(section.title)}")
-        pieces += blocks
+    pieces += document.pieces(lambda title: f"## {escape(title)}", _block)
     return "\n\n".join(pieces) + "\n"
 
 

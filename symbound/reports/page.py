@@ -50,11 +50,7 @@ def render_fragment(document: parts.Document) -> str:
 
 def _body(document: parts.Document) -> str:
     pieces = [f"<h1>{_cell(document.title)}</h1>"]
-    for section in document.sections:
-        blocks = [text for block in section.blocks if (text := _block(block))]
-        if blocks and section.title:
-            pieces.append(f"<h2>{_cell(section.title)}</h2>")
-        pieces += blocks
+    pieces += document.pieces(lambda title: f"<h2>{_cell(title)}</h2>", _block)
     # The second and third classes keep a notebook from reading dollar signs as mathematics.
     return "\n".join(['<div class="symbound tex2jax_ignore mathjax_ignore">', *pieces, "</div>"])
 

@@ -19,7 +19,9 @@ def test_the_minorant_lies_below_the_rate_and_near_it(method, stated):
     curves = rate_curves(model, bound, means if stated else None)
     for ray in curves.rays:
         assert (curves.minorant <= ray + 1e-9).all()
-    assert np.array(curves.rays)[:, [0, -1]].min() < 4 * curves.minorant[-1]
+    # Under a truth the plot shows the fall of E L, and M/mu is only about 1 - mu of that.
+    share = 1 - bound.constants.get("mu", 0) if stated else 1
+    assert share * np.array(curves.rays)[:, [0, -1]].min() < 4 * curves.minorant[-1]
 
 
 def test_the_outline_of_a_gaussian_set_is_its_ellipse():
