@@ -105,11 +105,11 @@ class ConfidenceSet(Displayed):
     def _ends(self, directions: Floats) -> tuple[list[float], tuple[Reason, ...]]:
         evidence, region = self.evidence, self.rows.region
         if evidence is None:
-            ends = np.array([end for end, _ in self._profile(directions)])
+            found = np.array([end for end, _ in self._profile(directions)])
             if region is not None:
                 corners = np.where(directions > 0, region[:, 1], region[:, 0])
-                ends = np.minimum(ends, np.nansum(directions * corners, axis=1))
-            return ends.tolist(), ()
+                found = np.minimum(found, np.nansum(directions * corners, axis=1))
+            return found.tolist(), ()
         # Proving the ends for a slightly larger set leaves room for another machine's rounding.
         drop, count = published(self.drop), len(directions)
         reasons: tuple[Reason, ...] = (None,) * count

@@ -24,7 +24,7 @@ from symbound.proofs.taylor import Undefined
 from symbound.symbolic.ranges import Range
 
 _ORDER = 10
-_TOLERANCE = 1e-11  # a cell is halved until its remainder is this small beside its terms
+_TOLERANCE = 1e-11  # a remainder this small beside its terms ends the halving; looser if it is slow
 MANY_ROWS = 12_000  # past this, rows that are nearly alike share one answer
 
 
@@ -174,10 +174,10 @@ def _merge(table: _Table, centre: Span, steps: Span) -> tuple[np.ndarray, Span, 
 
 @lru_cache(maxsize=256)
 def _cuts(domain: Range) -> Floats:
-    """The edges of the blocks: octaves away from zero, and octaves towards a finite end."""
+    """The edges of the blocks: units near zero, octaves beyond, and octaves towards an end."""
     low, high = domain.floats()
     octaves = 2.0 ** np.arange(400)
-    cuts = [-octaves, np.zeros(1), octaves]
+    cuts = [-octaves, np.arange(-12.0, 13.0), octaves]
     for end, inward in ((low, 1), (high, -1)):
         if np.isfinite(end):
             cuts.append(end + inward * (abs(end) / octaves[:40] if end else 1 / octaves))
@@ -217,7 +217,11 @@ def _block(function: Tabulated, index: int) -> _Models:
         size, remainder = terms.size @ powers, terms.radius @ powers
         # A value below every power of x is in an exponential tail, where its digits do not matter.
         negligible = 1e-20 * (abs(middle) + 1 / abs(middle)) ** -12.0
-        accurate = remainder <= _TOLERANCE * size + negligible < np.inf
+        accurate = (
+            remainder
+            <= _TOLERANCE * (1 if (right - left) * 16 > high - low else 1e3) * size + negligible
+            < np.inf
+        )
         if budget > 0 and left < middle < right and not accurate:
             waiting += [(left, middle), (middle, right)]
             budget -= 2

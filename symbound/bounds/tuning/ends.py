@@ -34,7 +34,7 @@ def tangent_at(
         point = point + _PULL * (evidence.centre - point)
     at_end = np.isin(y, likelihood.support.floats()) & (y == np.round(y)) & ~walled
     separated = at_end & (weights * kernels.deviance(y, eta) < 1e-6)
-    kept, strength = ~separated, _BARRIER / max(np.count_nonzero(walled), 1)
+    kept, strength = ~separated, _BARRIER / max(int(walled.sum()), 1)
 
     def balance(scores: Floats, curvatures: Floats) -> tuple[Floats, float, Floats] | None:
         basis = _basis(rows.X[kept], curvatures[kept])

@@ -109,7 +109,7 @@ def mixture_drop(local: Expansion, alpha: float) -> Callable[[float], float]:
 
 
 def concave_stiffness(local: Expansion, radius: float, extra: Floats | float = 0.0) -> float:
-    """`stiffness` for a concave L: where a row's kᵢ is unknown it is at least 0. `extra` is added."""
+    """`stiffness` for a concave L, where no kᵢ is negative, with `extra` added to each kᵢ."""
     least = local.excursion(local.ball(radius)).curvature.lower
     return local.frame.smallest_by_angle(
         (Span.of(np.where(least > 0, least, 0.0).T) + extra).lower.T
