@@ -73,17 +73,22 @@ class Geometry:
         """The square root of the information about w."""
         return self._in_chart("spread", sp.sqrt(self.family.variance) * self._stretch)
 
+    def tilted(self, c: sp.Expr) -> Routine:
+        """d(v) - c v and its derivative in w, for a finite end c of the means or for 0."""
+        return self._tilted[c]
+
     @cached_property
-    def _tilted(self) -> list[Routine]:
-        """d(v) - c v and its derivative in w, for each finite end c of the means, or for 0."""
+    def _tilted(self) -> dict[sp.Expr, Routine]:
         family, means = self.family, self.family.means
         ends = [c for c in (means.low, means.high) if c not in (sp.oo, -sp.oo)]
         if self.compiler.number(means.low) < 0 < self.compiler.number(means.high):
             ends.append(sp.S.Zero)
-        return [
-            self._in_chart("cumulant", family.cumulant - c * v, (family.mean - c) * self._stretch)
+        return {
+            c: self._in_chart(
+                "cumulant", family.cumulant - c * v, (family.mean - c) * self._stretch
+            )
             for c in ends
-        ]
+        }
 
     def _best(self, a: Node, b: Node, form: Callable[..., tuple[Node, Node]]) -> tuple[Node, Node]:
         """The value with the smallest terms, among those from each tilted cumulant function."""
@@ -92,7 +97,7 @@ class Geometry:
             wins = other[1] < one[1]
             return where(wins, other[0], one[0]), where(wins, other[1], one[1])
 
-        return reduce(better, (form(*tilted(a), *tilted(b)) for tilted in self._tilted))
+        return reduce(better, (form(*tilted(a), *tilted(b)) for tilted in self._tilted.values()))
 
     @cached_property
     def divergence(self) -> Routine:

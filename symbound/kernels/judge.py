@@ -102,6 +102,7 @@ class Judge:
             broken |= (differs & (bound < 1e-6 * size)).any(axis=0)
 
         errors, overflowing = np.where(broken, np.inf, np.zeros((2, grid.points.size)))
+        faults = np.zeros(grid.points.size)
         far = np.abs(self._responses[:, 0]) == _FAR
         for (value, nudged), (bound, _) in zip(parts, parts[len(parts) // 2 :], strict=False):
             if value.strides[0] == 0:  # the same for every y
@@ -113,6 +114,7 @@ class Judge:
             if probe is not None:
                 found[_overflows(value)] = 0
                 overflowing = np.maximum(overflowing, found.max(axis=0))
+                faults += found.max(axis=0) > 40 * tolerance
         if probe is None:
             return errors
 
@@ -120,8 +122,9 @@ class Judge:
         for start, stop in runs(overflowing <= tolerance):
             if start < place < stop:  # around the probe, an infinite value is a true overflow
                 errors[start:stop] = overflowing[start:stop]
-        # Where nothing is accurate, the formula that was made for that side is the best guess.
-        doubt = 1e-6 if errors[place] <= tolerance else 1e-5
+        # Where nothing is accurate, the best guess is a formula that was made for that side, with
+        # the fewest parts in doubt.
+        doubt = (1e-9 if errors[place] <= tolerance else 3e-9) * 4.0 ** np.minimum(faults, 7)
         return np.where(grid.outward(place) & ~broken, np.minimum(errors, doubt), errors)
 
 
@@ -130,7 +133,7 @@ def _overflows(values: np.ndarray) -> np.ndarray:
     found = np.zeros(values.shape, bool)
     for row, size in zip(found, np.abs(values), strict=True):
         for start, stop in runs(np.isinf(size)):
-            row[start:stop] = np.all(np.r_[size[max(start - 1, 0)], size[stop : stop + 1]] > 1e150)
+            row[start:stop] = not np.any(size[max(start - 1, 0) : stop + 1] < 1e150)
     return found
 
 

@@ -8,9 +8,10 @@ is kept wherever its running error bound allows.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial, reduce
 
+import numpy as np
 import sympy as sp
 
 from symbound.families import Formulas
@@ -20,6 +21,7 @@ from symbound.kernels.chain import spellings
 from symbound.kernels.compiler import Compiler
 from symbound.kernels.divergence import Geometry, difference_or_integral
 from symbound.kernels.operations import cost
+from symbound.kernels.printing import load
 from symbound.kernels.program import (
     Node,
     Routine,
@@ -33,10 +35,12 @@ from symbound.kernels.program import (
     within,
 )
 from symbound.kernels.rounding import trusted
+from symbound.kernels.runtime import _evaluate
 from symbound.kernels.search import Search
 from symbound.kernels.task import TIGHT, Task
 from symbound.symbolic.inverse import Inverse
 
+_LARGE = 2.0**800
 _DIRECT = 9e-11  # the literal formula is used where its error bound is this share of it
 
 
@@ -74,7 +78,10 @@ class Rates:
 
     @cached_property
     def _step(self) -> Routine:
-        """w1 - w0, where these are the coordinates of eta and eta0."""
+        return self._change_along(lambda t: self._speed(t)[0])
+
+    def _change_along(self, slope: Callable[[Node], Node]) -> Routine:
+        """w1 - w0, where these are the values at eta and eta0 of a function with this slope."""
         valid, translate = self.formulas.valid, self.compiler.translator()
         ends = [translate(end) for end in (valid.low, valid.high) if end not in (0, sp.oo, -sp.oo)]
 
@@ -84,11 +91,11 @@ class Rates:
 
         def integrand(s: Node, x: Node, x0: Node, w1: Node, w0: Node) -> Node:
             step = s * (x - x0)
-            (speed,) = self._speed(t := x0 + step)
+            speed = slope(t := x0 + step)
             if ends:  # near a pole, undo the rounding of t
                 lost = step - (t - x0)
                 neighbour = t + apply("sign", lost) * abs(t) * (0.75 * 2**-52)
-                speed += weigh(lost, (self._speed(neighbour)[0] - speed) / (neighbour - t))
+                speed += weigh(lost, (slope(neighbour) - speed) / (neighbour - t))
             return (x - x0) * speed
 
         return difference_or_integral(
@@ -144,20 +151,70 @@ class Rates:
         literal = (formulas.natural, formulas.cumulant, formulas.information)
         return Search(self.compiler, Task("tame", (literal,), eta, formulas.valid)).tame()
 
+    def _mix(self, w1: Node, w0: Node, h: Node, share: Node) -> tuple[Node, Node, Node]:
+        """The coordinate of the mixture, and the steps to it from w1 and from w0."""
+        from_w1 = self.chart.mixture(w1, -h, 1 - share, share)
+        from_w0 = self.chart.mixture(w0, h, share, 1 - share)
+        return where(abs(from_w0) < abs(from_w1), w0 + from_w0, w1 + from_w1), from_w1, from_w0
+
+    def _between(self, w1: Node, w0: Node, h: Node, share: Node) -> Node:
+        """The rate from two coordinates; -inf if their mixture is outside the domain of d."""
+        mixed, from_w1, from_w0 = self._mix(w1, w0, h, share)
+        (first,) = self.geometry.divergence(w1, mixed, -from_w1)
+        (second,) = self.geometry.divergence(w0, mixed, -from_w0)
+        beyond = where(is_number(h, share), -math.inf, math.nan)
+        return where(is_number(mixed), weigh(share, first) + weigh(1 - share, second), beyond)
+
+    def _overflowing_sides(self) -> dict[int, sp.Expr]:
+        """The signs with which g overflows while the mean tends to a finite end, and those ends."""
+        means, trial = self.formulas.family.means, self.compiler.trial.values()
+        (found,) = _evaluate(load(self._place), np.array([-705.0, 705.0]), *trial)
+        ends = {-1: means.low, 1: means.high}
+        return {s: c for s, c in ends.items() if s * math.inf in found and c != s * sp.oo}
+
+    def _scaled_down(self, sides: dict[int, sp.Expr], x: Node, x0: Node, share: Node) -> Node:
+        """The rate where g overflows. Far out, d(v) - c v changes by the same amount whenever v is
+        multiplied by the same factor, so both values of g are scaled into range."""
+        formulas, natural = self.formulas, self.formulas.natural
+        size = self.in_eta("magnitude", sp.log(1 + natural**2) / 2)
+        slopes = [(f * natural / (1 + natural**2),) for (f,) in spellings(formulas, "slope")]
+        growth = self.in_eta("growth", slopes)
+        (h,) = self._change_along(lambda t: growth(t)[0])(x, x0, size(x)[0], size(x0)[0])
+        large, small = where(h > 0, x, x0), where(h > 0, x0, x)
+        signs = [where(self._place(t)[0] < 0, -1, 1) for t in (large, small)]
+        a, b = signs[0] * _LARGE, signs[1] * _LARGE * apply("exp", -abs(h))
+        step = where(a * b > 0, a * apply("expm1", -abs(h)), b - a)
+        weight = where(h > 0, 1 - share, share)  # of the smaller
+        value = where(h > 0, self._between(a, b, -step, share), self._between(b, a, step, share))
+        shift = node(math.inf)
+        for side, end in sides.items():
+            ways = spellings(formulas, "loglik")
+            tilted = self.in_eta("tilted", [(-f.subs(y, end),) for (f,) in ways])
+            scaled = self.geometry.tilted(end)
+            found = (tilted(small)[0] - tilted(large)[0]) - (scaled(b)[0] - scaled(a)[0])
+            shift = where(side * a > 0, found, shift)
+        return value + where(signs[0] * b > _LARGE**0.25, 0, weight * shift)
+
     def _careful(self, order: int, x: Node, x0: Node, share: Node) -> Node:
-        chart, geometry, rest = self.chart, self.geometry, 1 - share
+        chart, geometry = self.chart, self.geometry
         w1, w0, h = self._ends(x, x0)
-        from_w0, from_w1 = chart.mixture(w0, h, share, rest), chart.mixture(w1, -h, rest, share)
-        mixed = where(abs(from_w0) < abs(from_w1), w0 + from_w0, w1 + from_w1)
         if order == 0:
-            (first,) = geometry.divergence(w1, mixed, -from_w1)
-            (second,) = geometry.divergence(w0, mixed, -from_w0)
-            # The likelihood is 0 at an eta that is not valid, and d is infinite outside its domain.
-            beyond = where(is_number(h, share), -math.inf, math.nan)
-            value = where(is_number(mixed), weigh(share, first) + weigh(rest, second), beyond)
-            known = is_number(x, w0) & (share > 0)
+            value = self._between(w1, w0, h, share)
+            if not chart.sides and (sides := self._overflowing_sides()):
+                inputs = self.compiler.inputs("eta", "eta0", "mu")
+                within_range = Routine(
+                    "rate_in_range", inputs, [abs(w1) + abs(w0) < math.inf, value]
+                )
+                beyond = Routine(
+                    "rate_scaled", inputs, lambda: [self._scaled_down(sides, x, x0, share)], 1
+                )
+                (value,) = attempt(within_range, beyond)
+            known = is_number(x, w0) & (
+                share > 0
+            )  # the likelihood is 0 at an eta that is not valid
             valid = self.compiler.inside(x, self.formulas.valid)
             return where(valid, value, where(known, math.inf, math.nan))
+        mixed, from_w1, _ = self._mix(w1, w0, h, share)
         (rise,), (speed,) = geometry.rise(w1, mixed, -from_w1), self._speed(x)
         if order == 1:
             return share * speed * rise

@@ -38,9 +38,13 @@ class _Error:
 
 def error_bounds(outputs: Sequence[Node]) -> list[Node]:
     """A bound for each output. It allows for the extremes: underflow, overflow and mere noise."""
-    shrinking = (s for s in schedule(outputs)[0] if s.op in ("log", "log1p", "sqrt", "pow"))
-    lost = total(where(apply("eq", step.args[0], math.inf), math.inf, 0) for step in shrinking)
-    return [error.whole + lost for error in _errors(outputs, extremes=True)]
+    return [error.whole + _lost(error.value) for error in _errors(outputs, extremes=True)]
+
+
+def _lost(output: Node) -> Node:
+    """Infinite where an overflow goes into a function that would have brought it back."""
+    shrinking = (s for s in schedule([output])[0] if s.op in ("log", "log1p", "sqrt", "pow"))
+    return total(where(apply("eq", step.args[0], math.inf), math.inf, 0) for step in shrinking)
 
 
 def trusted(value: Node, share: float, positive: Sequence[Node] = ()) -> Node:
@@ -114,10 +118,17 @@ def _product(v: Node, a: _Error, b: _Error, extremes: bool) -> _Error:
     elif extremes:
         least = apply("max", b.size - 2 * b.absolute, 0)
         finite = (a.absolute + abs(v) * b.absolute) / least + _SMALLEST
-        absolute = where(b.size > _HUGE, a.size / _HUGE, finite)
+        absolute = where(b.size > _HUGE, a.size * _shrinkage(b.value) / _HUGE, finite)
     else:
         absolute = (a.absolute + abs(v) * b.absolute) / b.size
     return _Error(v, relative, absolute, positive)
+
+
+def _shrinkage(product: Node) -> Node:
+    """By how much its small factors may reduce a product that has overflowed on the way."""
+    if product.op == "mul":
+        return _shrinkage(product.args[0]) * _shrinkage(product.args[1])
+    return apply("max", 1 / abs(product), 1)
 
 
 def _function(v: Node, args: list[_Error], extremes: bool) -> _Error:
@@ -136,6 +147,8 @@ def _function(v: Node, args: list[_Error], extremes: bool) -> _Error:
         return _Error(v, own, (weigh(v, share) if extremes else v * share) + underflow, True)
     slope, last = abs(operation.slope(v, *v.args)), args[-1].whole
     absolute = weigh(slope, last) if extremes else slope * last
+    if v.op in ("ive", "kve", "erfcx"):  # the slope may underflow where the value does not
+        absolute += abs(v) * (args[-1].absolute / (1 + args[-1].size))
     if extremes and v.op != "exp":
         absolute = where(apply("eq", last, 0), 0, absolute)
     return _Error(v, own, absolute + underflow, positive)

@@ -164,12 +164,18 @@ class Search:
             with suppress(Unstable):
                 draft = make()
                 self._errors[draft] = self._judge.errors(draft, grid.middles[cell])
-                unserved[self._errors[draft] <= tolerance] = False
-            return not unserved[cell]
+                served = self._errors[draft] <= tolerance
+                unserved[served] = False
+                return served[cell]
+            return False
 
         def rewrite(cell: int, eager: bool, spelling: int) -> Draft:
             rewriter = InvertingRewriter(self._compiler, {task.symbol: grid.middles[cell]}, eager)
             return self._drafter.rewritten(rewriter, Style.SCALED, spelling=spelling)
+
+        def attempt_at(cells: list[int]) -> bool:
+            tries = product(cells, (False, True), [*range(1, len(task.spellings)), 0])
+            return any(offer(partial(rewrite, *one), one[0]) for one in tries)
 
         untried = grid.depths < (60 if task.has_root else np.inf)
         for _ in range(_MOST_PROBES):
@@ -177,8 +183,10 @@ class Search:
             if not stretches:
                 break
             cells = grid.probes(stretches)
-            tries = product(cells, (False, True), [*range(1, len(task.spellings)), 0])
-            if not any(offer(partial(rewrite, *one), one[0]) for one in tries):
+            if not attempt_at(cells):
+                if task.has_root:  # the root may be out of range there, so step back
+                    step = 4 * int(np.sign(cells[-1] - cells[0]))
+                    attempt_at([int(np.clip(cells[-1] + step, 0, unserved.size - 1))])
                 untried[min(cells) : max(cells) + 1] = False
                 if grid.depths[cells[0]] > 6:  # further out will fare no better
                     (run,) = (run for run in stretches if run[0] <= cells[0] < run[1])

@@ -69,7 +69,7 @@ def draw(rng):
         return rng.choice(["2", "3", "1/2", "3/2", "1/3", "5"])
 
     x = rng.choice(["eta", f"({number()}*eta)", f"(eta - {number()})"])
-    real = rng.choice([x, x, f"sinh({x})", f"tanh({x})", f"atan({x})", f"({x}/(1 + Abs({x})))"])
+    real = rng.choice([x, x, f"sinh({x})", f"tanh({x})", f"atan({x})", f"({x}/sqrt(1 + {x}**2))"])
     positive = rng.choice(
         [f"exp({x})", f"log(1 + exp({x}))", f"({x} + sqrt(1 + {x}**2))", f"(exp({x}) + exp(2*{x}))"]
     )

@@ -43,6 +43,13 @@ def kernels_of(family, link=None):
         (("continuous_bernoulli", "canonical"), "score", 0.25, 0, lambda x: -0.25),
         # The natural parameter is exp(exp(20)) here, and the log-likelihood its logarithm.
         (("continuous_bernoulli", "cloglog"), "loglik", 1, 20, mpmath.exp),
+        (
+            ("continuous_bernoulli", "probit"),
+            "loglik",
+            0,
+            -99,
+            lambda x: -mpmath.log(mpmath.ncdf(x)),
+        ),
     ],
 )
 def test_hard_values(model, kernel, y, eta, expected):
@@ -98,6 +105,15 @@ def test_the_rate_is_never_negative():
     eta = eta0 + rng.normal(size=4000) * 10 ** rng.uniform(-13, 2, 4000)
     for model in (("binomial", "probit"), ("binomial", "cauchit"), ("gamma", "log")):
         assert (kernels_of(*model).rate(eta, eta0, rng.random(4000)) >= 0).all()
+
+
+def test_the_rate_where_the_natural_parameter_overflows():
+    kernels = kernels_of("continuous_bernoulli", "cloglog")
+    for eta, eta0 in ((7 + 1e-12, 7), (6.5, 6.6), (20, 7), (3.9, 9), (30, 30 + 1e-12)):
+        with mpmath.workdps(80):  # so far out, log(v) is exp(eta) and d(v) is v - log(v)
+            h, mu = mpmath.exp(eta) - mpmath.exp(eta0), mpmath.mpf(0.3)
+            expected = float(mpmath.log(1 - mu + mu * mpmath.exp(h)) - mu * h)
+        assert kernels.rate(eta, eta0, 0.3) == pytest.approx(expected, rel=1e-10, abs=0)
 
 
 def test_deviance():
