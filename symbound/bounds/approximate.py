@@ -11,14 +11,14 @@ from scipy.special import chdtri, fdtri
 
 from symbound.bounds.replicates import BLOCK_ENTRIES, check_sampling, refit
 from symbound.bounds.residuals import Residuals, residuals_at
-from symbound.errors import InputError
+from symbound.errors import ConvergenceError, InputError
 from symbound.fitting import supremum
 
 if TYPE_CHECKING:
     from symbound.fitting import Design
     from symbound.model import Model
 
-_REFIT_ROWS = 1000  # with more rows than this the bootstrap's Gaussian limit replaces the refits
+_REFIT_ROWS, _REFIT_COLUMNS = 1000, 20  # past either, the Gaussian limit replaces the refits
 _TRIALS = 8
 _NO_RESIDUALS = 1e-9  # a dispersion ratio below this is a perfect fit
 
@@ -62,10 +62,10 @@ def bootstrap_value(
     the quantile is itself estimated, so it is widened as chi-square widens to F.
 
     A row that is separated, or fitted on the edge of the valid means, has no residual to
-    resample. The Gaussian limit is then used, and the value is at least Wilks's.
+    resample. The Gaussian limit is then used, and on a small design at least Wilks's value.
     """
     check_alpha(alpha)
-    check_sampling(replicates, seed)
+    check_sampling(replicates, seed, design.X.shape[1])
     rank = math.ceil((replicates + 1) * (1 - alpha))
     if rank > replicates:
         raise InputError(f"alpha = {alpha} needs at least {math.ceil(1 / alpha)} replicates")
@@ -81,28 +81,20 @@ def bootstrap_value(
     absorbed = leverage * max(rows.dispersion_ratio, least)
     variances = rows.pearson**2 + absorbed
     whiten = _whitener(model, rows)
-    small = len(leverage) <= _REFIT_ROWS
-    regular = not small or _refits_are_regular(model, rows, rng)
-    if small and regular:
-        roots = _refitted_roots(model, rows, theta, rng, replicates)
-        roots += _gaussian_scores(rows, absorbed, rng, replicates) @ whiten
-    else:
+    small = len(leverage) <= _REFIT_ROWS and p <= _REFIT_COLUMNS
+    refitted = _refitted_roots(model, rows, theta, rng, replicates) if small else None
+    if refitted is None:
         roots = _gaussian_scores(rows, variances, rng, replicates) @ whiten
+    else:
+        roots = refitted + _gaussian_scores(rows, absorbed, rng, replicates) @ whiten
     quantile = np.partition(np.einsum("ij,ij->i", roots, roots), rank - 1)[rank - 1] / 2
     freedom = _freedom(rows, leverage, variances)
     value = float(quantile * p * fdtri(p, freedom, 1 - alpha) / (2 * wilks))
-    return value if regular else max(value, wilks)
+    return max(value, wilks) if small and refitted is None else value
 
 
 def _multipliers(rng: np.random.Generator, replicates: int, n: int) -> np.ndarray:
     return np.where(rng.random((replicates, n)) < _CHANCE_HIGH, _HIGH, _LOW)
-
-
-def _refits_are_regular(model: Model, rows: Residuals, rng: np.random.Generator) -> bool:
-    """Whether a few trial replicates all have a maximiser inside the valid range."""
-    weights = _multipliers(rng, _TRIALS, len(rows.y)) * rows.precision
-    fits = model.fit_many(rows.design.X, rows.y, weights=weights, offset=rows.design.offset)
-    return bool((fits.status == "converged").all())
 
 
 def _freedom(rows: Residuals, leverage: np.ndarray, variances: np.ndarray) -> float:
@@ -141,15 +133,25 @@ def _gaussian_scores(
 
 def _refitted_roots(
     model: Model, rows: Residuals, theta: np.ndarray, rng: np.random.Generator, replicates: int
-) -> np.ndarray:
-    """Each replicate's score, stretched until half its squared length is the likelihood ratio."""
-    n = len(rows.y)
+) -> np.ndarray | None:
+    """Each replicate's score, stretched until half its squared length is the likelihood ratio.
+
+    None if a few trial replicates do not all have an interior maximiser, or if any fit fails.
+    """
+    design, n = rows.design, len(rows.y)
+    weights = _multipliers(rng, _TRIALS, n) * rows.precision
+    trials = model.fit_many(design.X, rows.y, weights=weights, offset=design.offset)
+    if (trials.status != "converged").any():
+        return None
     roots = []
     block = BLOCK_ENTRIES // n
     for done in range(0, replicates, block):
         multipliers = _multipliers(rng, min(block, replicates - done), n)
         Y = np.broadcast_to(rows.y, multipliers.shape)
-        gain = refit(model, rows.design, theta, Y, multipliers * rows.precision).gain
+        try:
+            gain = refit(model, design, theta, Y, multipliers * rows.precision).gain
+        except ConvergenceError:
+            return None
         scores = ((multipliers - 1) * rows.pearson) @ rows.basis
         length = np.maximum(np.linalg.norm(scores, axis=1), np.finfo(float).tiny)
         roots.append(scores / length[:, None] * np.sqrt(2 * gain)[:, None])

@@ -111,7 +111,7 @@ def certify(
     )
     p = design.X.shape[1]
     wilks, region = wilks_value(p, alpha), checked_region(region, p)
-    check_sampling(1, seed)
+    check_sampling(1, seed, p)
     stated: dict[str, Any] = {"dispersion": dispersion, "region": region}
     fit, no_fit = _attempt(
         lambda: fit_design(model.formulas, model.kernels, design, dispersion=dispersion),

@@ -15,16 +15,17 @@ if TYPE_CHECKING:
     from symbound.fitting import Design
     from symbound.model import Model
 
-MAX_REPLICATES = 10_000_000
+MAX_REPLICATES = 10_000_000  # for up to 10 coefficients, and fewer in proportion for more
 BLOCK_ENTRIES = 400_000  # responses drawn and fitted at a time
 _CANCELS_FROM = 1e7  # the size of L at which a difference of two values loses its ninth decimal
 
 
-def check_sampling(replicates: int, seed: int) -> None:
-    """Refuse a number of replicates or a seed that cannot be used."""
-    if not (isinstance(replicates, Integral) and 1 <= replicates <= MAX_REPLICATES):
+def check_sampling(replicates: int, seed: int, p: int) -> None:
+    """Refuse a seed, or a number of replicates of p coefficients, that cannot be used."""
+    most = MAX_REPLICATES * 10 // max(p, 10)
+    if not (isinstance(replicates, Integral) and 1 <= replicates <= most):
         raise InputError(
-            f"replicates must be a whole number from 1 to {MAX_REPLICATES:,}, not {replicates!r}"
+            f"replicates must be a whole number from 1 to {most:,}, not {replicates!r}"
         )
     if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")

@@ -84,7 +84,8 @@ class Simulation(Displayed):
         counts = range(total + 1)
         fewest = bisect_left(counts, alpha, key=lambda k: _proportion_interval(k, total)[1])
         most = bisect_left(counts, alpha, key=lambda k: _proportion_interval(k, total)[0])
-        return Band(*map(float, descending[[int(alpha * total) + 1, most, fewest]]))
+        value, low, high = descending[[int(alpha * total) + 1, most, fewest]].tolist()
+        return Band(value, low, high)
 
 
 def _proportion_interval(count: Any, total: int) -> tuple[Any, Any]:
@@ -141,7 +142,7 @@ def simulate_design(
     progress: Progress | None = None,
 ) -> Simulation:
     """`simulate` for a design that is already built."""
-    check_sampling(replicates, seed)
+    check_sampling(replicates, seed, design.X.shape[1])
     wilks = wilks_value(design.X.shape[1], alpha)
     try:
         setting = setting_of(model, design, theta0, dispersion, truth, region)
