@@ -219,7 +219,7 @@ def _block(function: Tabulated, index: int) -> _Models:
         negligible = 1e-20 * (abs(middle) + 1 / abs(middle)) ** -12.0
         accurate = (
             remainder
-            <= _TOLERANCE * (1 if (right - left) * 16 > high - low else 1e3) * size + negligible
+            <= _TOLERANCE * (1 if (right - left) * 16 > high - low else 1e2) * size + negligible
             < np.inf
         )
         if budget > 0 and left < middle < right and not accurate:
