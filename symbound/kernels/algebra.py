@@ -254,7 +254,7 @@ class Algebra:
     def _rationalise(self, atom: Atom, large: list[Form]) -> Form | None:
         """a + b sqrt(c) as (a**2 - b**2 c) / (a - b sqrt(c)), if the latter sum does not cancel."""
         for power in dict.fromkeys(pair for term in large for pair in term.monomial):
-            if power[0].kind == "sum" and 2 * power[1] == 1:
+            if power[0].kind in ("sum", "symbol") and 2 * power[1] == 1:
                 conjugate = self.add(*(-t if power in t.monomial else t for t in atom.args))
                 if worst_loss(conjugate) < CANCELLATION:
                     return self.add(*self.expand(single(atom) * conjugate)) / conjugate

@@ -23,7 +23,7 @@ def _evaluate(function: Callable, *arguments: Any) -> list:
         arrays = [a if a.size in (1, size) else np.broadcast_to(a, shape) for a in arrays]
     results = []
     for value in function(*[a.flat[0] if a.size == 1 else a.ravel() for a in arrays]):
-        if type(value) is not np.ndarray or value.base is not None or value.size != size:
+        if type(value) is not np.ndarray or value.base is not None or value.shape != (size,):
             value = np.full(size, value)
         results.append(value if len(shape) == 1 else value.reshape(shape)[()])
     return results

@@ -66,6 +66,9 @@ def test_shapes_broadcast_and_results_are_new_arrays():
     assert not np.shares_memory(kernels.natural(eta[0]), eta)
     assert kernels.score(3, 1) == 2 and np.ndim(kernels.score(3, 1)) == 0
     assert kernels_of("binomial").loglik([], []).shape == (0,)
+    for eta in (-1.0, 50.0):
+        assert kernels_of("binomial").deviance([0.0], [eta]).shape == (1,)
+        assert kernels_of("binomial").rate([[eta]], eta + 1e-9, 0.5).shape == (1, 1)
     assert kernels_of("binomial").rate(np.empty((0, 2)), 0, 0.5).shape == (0, 2)
 
 
