@@ -21,7 +21,7 @@ from symbound.errors import NotCertified
 from symbound.proofs.intervals import round_up
 from symbound.proofs.matrices import Frame, whitening
 from symbound.proofs.spans import Floats, Span
-from symbound.proofs.tables import MANY_ROWS, Weight
+from symbound.proofs.tables import MANY_ROWS
 from symbound.proofs.taylor import precision
 
 _SCALES = range(-120, 121)  # component k of the prior gives η a mean square of 2ᵏ⁺¹
@@ -150,7 +150,7 @@ def uniform_geometry(local: Expansion, ball: float, basis: Floats) -> Geometry:
         """x for each piece of the reach."""
         steps = Span.around(0.0, (reach * length).upper)
         moves = steps * local.slope
-        skew = local.likelihood.cumulant.skew.average(natural, moves, Weight.FLAT, pieces=4)
+        skew = local.likelihood.cumulant.skew(natural, moves)
         valid = np.isfinite(local.likelihood.natural.over(predictors + steps).size)
         return Span.of((moves * skew).unless(~valid).size[:, None] * (fractions * (1 + 1e-12)))
 

@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from symbound.proofs.spans import Floats, Span, product
-from symbound.proofs.tables import Tabulated
+from symbound.proofs.tables import Tabulated, Weight
 from symbound.symbolic.parser import symbol
 from symbound.symbolic.ranges import Range
 
@@ -33,12 +33,14 @@ class Cumulant:
     def variance(self) -> Tabulated:
         return self.mean.derivative()
 
-    @cached_property
-    def skew(self) -> Tabulated:
-        """d‴/d″, the rate at which the variance changes."""
-        return Tabulated(
-            self.variance.derivative().expr / self.variance.expr, symbol("v"), self.domain
-        )
+    def skew(self, natural: Span, moves: Span) -> Floats:
+        """A bound on |log d″(v + δ) − log d″(v)|/|δ|, from the mean of d‴/d″."""
+        third = self.variance.derivative()
+        ratio = Tabulated(third.expr / self.variance.expr, third.symbol, self.domain)
+        bound = ratio.average(natural, moves, Weight.FLAT, pieces=4).size
+        # The quotient's own table can fail where each of its two parts is still enclosed.
+        window = natural + moves.hull(0.0)
+        return np.fmin(bound, (third.over(window) / self.variance.over(window)).size)
 
 
 @dataclass(frozen=True)
