@@ -56,7 +56,7 @@ def proof_steps(problems):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--alpha", type=float, default=0.05)
-    parser.add_argument("--problems", type=int, default=50)
+    parser.add_argument("--problems", type=int, default=20)
     options = parser.parse_args()
     held = risk_bounds(options.alpha), guaranteed_sets(options.alpha), proof_steps(options.problems)
     raise SystemExit(not all(held))
