@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, reduce
 
 import sympy as sp
 
+from symbound.errors import InputError
 from symbound.families import Family
+from symbound.families.ends import end_value
 from symbound.families.region import LINE, between
 from symbound.families.symbols import m, v
 from symbound.kernels.chart import Chart
@@ -29,6 +32,7 @@ from symbound.kernels.program import (
     where,
 )
 from symbound.kernels.task import TIGHT, Task
+from symbound.symbolic.inverse import Inverse
 
 _W = sp.Dummy("w", real=True)
 _KEPT = 1e-3  # a difference is used if it is at least this share of its terms
@@ -74,20 +78,33 @@ class Geometry:
         return self._in_chart("spread", sp.sqrt(self.family.variance) * self._stretch)
 
     def tilted(self, c: sp.Expr) -> Routine:
-        """d(v) - c v and its derivative in w, for a finite end c of the means or for 0."""
+        """d(v) - c v less any limit, and its derivative in w; c is 0 or an end of the means."""
         return self._tilted[c]
 
     @cached_property
+    def peaks(self) -> dict[sp.Expr, sp.Expr]:
+        """For each finite end c of the means, the supremum of c v - d(v)."""
+        family, found = self.family, {}
+        side = family.by_mean if family.cumulant.has(Inverse) else family.by_natural
+        extent = family.means if side is family.by_mean else family.domain
+        for end, at_high in ((family.means.low, False), (family.means.high, True)):
+            if end not in (sp.oo, -sp.oo):
+                value = end * side.natural - side.cumulant
+                found[end] = end_value(value, side.variable, extent, at_high, family.region)
+        return found
+
+    @cached_property
     def _tilted(self) -> dict[sp.Expr, Routine]:
-        family, means = self.family, self.family.means
-        ends = [c for c in (means.low, means.high) if c not in (sp.oo, -sp.oo)]
-        if self.compiler.number(means.low) < 0 < self.compiler.number(means.high):
-            ends.append(sp.S.Zero)
+        family, (low, high) = self.family, self.compiler.ends(self.family.means)
+        ends = (family.means.low, family.means.high, *([sp.S.Zero] if low < 0 < high else []))
+        lifts = {c: sp.S.Zero for c in ends if c not in (sp.oo, -sp.oo)}
+        with suppress(InputError):  # a limit that cannot be found costs only digits far out
+            lifts |= {c: peak for c, peak in self.peaks.items() if peak != sp.oo}
         return {
             c: self._in_chart(
-                "cumulant", family.cumulant - c * v, (family.mean - c) * self._stretch
+                "cumulant", family.cumulant - c * v + lift, (family.mean - c) * self._stretch
             )
-            for c in ends
+            for c, lift in lifts.items()
         }
 
     def _best(self, a: Node, b: Node, form: Callable[..., tuple[Node, Node]]) -> tuple[Node, Node]:

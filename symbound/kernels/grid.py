@@ -88,7 +88,7 @@ class Grid:
         room = np.minimum(points - points[0], points[-1] - points)
         longest = np.maximum(np.abs(points[:, None] - self.anchors).min(axis=1), 0.5)
         longest = np.minimum(longest, room)
-        for start, stop in runs(cells & (longest[1:] < 64) & (room[1:] > 1 / 64)):
+        for start, stop in runs(cells & (longest[1:] < 1000) & (room[1:] > 1 / 64)):
             while start < stop:
                 ends = np.arange(start + 1, stop + 1)
                 fits = points[ends] - points[start] <= np.minimum(longest[start], longest[ends])

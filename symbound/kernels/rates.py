@@ -15,7 +15,6 @@ import numpy as np
 import sympy as sp
 
 from symbound.families import Formulas
-from symbound.families.ends import end_value
 from symbound.families.symbols import eta, eta0, mu, v, y
 from symbound.kernels.chain import spellings
 from symbound.kernels.compiler import Compiler
@@ -251,7 +250,7 @@ class Rates:
         def build() -> Sequence[Node]:
             translate = self.compiler.translator()
             at_end, value = response < response, node(math.nan)
-            for end, peak in _peaks(formulas):
+            for end, peak in self.geometry.peaks.items():
                 gap = node(math.inf)
                 if peak != sp.oo:
                     ways = spellings(formulas, "loglik")
@@ -266,15 +265,3 @@ class Rates:
             return [where(valid, value, where(is_number(x), math.inf, math.nan))]
 
         return Routine("deviance", inputs, build, 1)
-
-
-def _peaks(formulas: Formulas) -> list[tuple[sp.Expr, sp.Expr]]:
-    """Each finite end c of the means, with the supremum of c v - d(v)."""
-    family, found = formulas.family, []
-    for end, at_high in ((family.means.low, False), (family.means.high, True)):
-        if end not in (sp.oo, -sp.oo):
-            side = family.by_mean if family.cumulant.has(Inverse) else family.by_natural
-            extent = family.means if side is family.by_mean else family.domain
-            peak = end * side.natural - side.cumulant
-            found.append((end, end_value(peak, side.variable, extent, at_high, family.region)))
-    return found

@@ -119,6 +119,11 @@ def test_the_rate_where_the_natural_parameter_overflows():
         assert kernels.rate(eta, eta0, 0.3) == pytest.approx(expected, rel=1e-10, abs=0)
 
 
+def test_the_rate_where_the_cumulant_tends_to_a_line():
+    kernels = kernels_of(Family.from_cumulant("log(cosh(v))"), "canonical")
+    assert kernels.rate(1e9, 100, 0.5) == pytest.approx(np.exp(-200) / 2, rel=1e-12, abs=0)
+
+
 def test_deviance():
     y, eta = np.array([0, 1, 0.3, 1, 0]), np.array([0.5, -2, 1, 50, -50])
     expected = 2 * (
