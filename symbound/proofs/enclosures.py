@@ -289,6 +289,15 @@ def _ei_series(x: arb_series) -> arb_series:
     return x.ei()
 
 
+def _sign(x: Interval) -> Interval:
+    require(x.low > 0 or x.high < 0)
+    return Interval.of(1 if x.low > 0 else -1)
+
+
+def _sign_series(x: arb_series) -> arb_series:
+    return taylor.constant(_sign(Interval.of(x[0])).low, x.prec)
+
+
 def _fold(operation: Callable[[Any, Any], Any]) -> _Operation:
     def fold(*operands: Any) -> Any:
         return functools.reduce(operation, operands)
@@ -311,6 +320,7 @@ _OPERATIONS: Mapping[type, _Operation] = MappingProxyType(
         sp.exp: _Operation(intervals.exp, arb_series.exp),
         sp.log: _Operation(_within(0, math.inf, intervals.log), taylor.log),
         sp.Abs: _Operation(abs, taylor.absolute),
+        sp.sign: _Operation(_sign, _sign_series),
         sp.sin: _Operation(intervals.sin, arb_series.sin),
         sp.cos: _Operation(intervals.cos, arb_series.cos),
         sp.atan: _Operation(intervals.atan, arb_series.atan),
@@ -345,7 +355,6 @@ _REWRITES: Mapping[type, Callable[..., sp.Expr]] = MappingProxyType(
         sp.acosh: lambda x: sp.log(x + sp.sqrt(x - 1) * sp.sqrt(x + 1)),
         sp.erfcinv: lambda x: sp.erfinv(1 - x, evaluate=False),
         sp.factorial: lambda x: sp.gamma(x + 1),
-        sp.sign: lambda x: x / sp.Abs(x),
         sp.Max: _extreme(1),
         sp.Min: _extreme(-1),
     }

@@ -131,3 +131,9 @@ def test_taylor_models_hold_the_function_closely(text, low, high):
             least, most = (mpmath.polyval(list(row[::-1]), 2.0**-9) for row in (lower, upper))
             exact = value(mpmath.mpf(left) + 2.0**-9)
             assert least <= exact <= most <= least + 1e-9 * abs(exact)
+
+
+def test_the_sign_of_a_square_may_be_zero():
+    assert enclose(sp.sign(x**2), {x: Interval.of(-1, 1)}).low <= 0
+    assert enclose(sp.sign(x**2), {x: Interval.of(1)}).floats() == (1, 1)
+    assert enclose_point(sp.sign(x**2), {x: 0}).contains(0)
