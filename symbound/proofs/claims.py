@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -120,7 +121,7 @@ class Reader:
                     return number(math.comb(n, k))
         if others:
             return self.call_with_several(name, u, *others)
-        name = name.replace("arc", "a", 1)
+        name = re.sub("^arc(?=sin|cos|tan)", "a", name)
         if name in ("sinh", "cosh", "tanh", "coth", "sech", "csch"):
             return self.ratio(name[:-1], *((fn.exp(u) + fn.exp(-u) * s) * fn.HALF for s in (-1, 1)))
         if name in ("sin", "cos", "tan", "cot", "sec", "csc"):
@@ -246,7 +247,11 @@ class Claim:
         if len(names) > MAX_VARIABLES:
             raise InputError(f"a claim may have at most {MAX_VARIABLES} variables")
         for name in names:
-            if not name.isidentifier() or name in ("pi", "E", "oo") or names.count(name) > 1:
+            if name in ("pi", "E", "oo", "EulerGamma"):
+                raise InputError(
+                    f"{quoted(name)} cannot be the name of a variable: it is a constant"
+                )
+            if not name.isidentifier() or names.count(name) > 1:
                 raise InputError(f"{quoted(name)} cannot be the name of a variable")
         return {name: Extent.read(name, text) for name, text in self.where}
 

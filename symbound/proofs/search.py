@@ -57,13 +57,13 @@ def prove(claim: "str | sp.Rel", where: Where = None, timeout: float | None = 10
 def _from_sympy(claim: object) -> str:
     import sympy as sp
 
-    from symbound.symbolic.parser import to_text
+    from symbound.symbolic.parser import faithful_text
 
     if isinstance(claim, bool | sp.logic.boolalg.BooleanAtom):
         raise InputError(f"the claim was evaluated to {claim} before it arrived: give it as text")
     if not isinstance(claim, sp.Rel):
         raise InputError(f"a claim is text or a SymPy inequality, not {type(claim).__name__}")
-    return to_text(claim)
+    return faithful_text(claim)
 
 
 def _read_ranges(where: Where, trees: list[Node]) -> dict[str, str]:
@@ -71,6 +71,8 @@ def _read_ranges(where: Where, trees: list[Node]) -> dict[str, str]:
     if not isinstance(where, Mapping | None):
         raise InputError("`where` maps each variable to its range, as in {'t': '(0, 1]'}")
     ranges = {str(name): _range_text(extent) for name, extent in (where or {}).items()}
+    if len(ranges) < len(where or {}):
+        raise InputError("`where` gives two ranges to one name")
     names = {name for tree in trees for name in tree.names()}
     if "oo" in names:
         raise InputError("oo can be the end of a range, but not a part of a claim")

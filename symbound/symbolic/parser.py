@@ -44,6 +44,18 @@ def to_text(expression: sp.Basic) -> str:
     return _Printer().doprint(expression)
 
 
+def faithful_text(source: sp.Basic) -> str:
+    """The text of a user's SymPy object, refused if a symbol would read as something else."""
+    symbols = _real(source).free_symbols
+    names = [to_text(s) for s in symbols]
+    for s, name in zip(symbols, names, strict=True):
+        if not name.isidentifier() or name in CONSTANTS:
+            raise InputError(f"{quoted(name)} cannot be the name of a variable")
+        if s.is_Dummy and names.count(name) > 1:
+            raise InputError(f"two different symbols are named {quoted(name)}")
+    return to_text(source)
+
+
 def build(tree: Node) -> sp.Expr:
     """The SymPy expression of a tree. SymPy may cancel parts of it, as in x/x."""
     if isinstance(tree.value, Fraction):

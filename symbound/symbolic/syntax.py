@@ -63,7 +63,7 @@ def read_claim(text: str) -> list[tuple[Node, str, Node]]:
 
 def split_range(text: str) -> tuple[str, str, bool, bool]:
     """The two ends of a range as text, and whether each is closed. `inf` stands for `oo`."""
-    body = re.sub(r"\b(inf|Inf|infinity)\b|∞", "oo", text.strip())
+    body = re.sub(r"\b[Ii]nf(inity)?\b|∞", "oo", text.strip().replace("−", "-"))
     depth, commas = 0, []
     for position, character in enumerate(body[1:-1], start=1):
         depth += (character == "(") - (character == ")")

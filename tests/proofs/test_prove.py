@@ -62,6 +62,7 @@ def test_forms_of_input():
     assert prove("sqrt(2) + sqrt(3) == sqrt(5 + 2*sqrt(6))")
     assert prove("3.14 < pi < 22/7")
     assert prove("lambda^2 ≥ 0", {"lambda": "(-inf, inf)"})
+    assert prove("arctan(x) < 0", {"x": "(−∞, 0)"})
     assert prove("exp(x) != x", {"x": LINE})
     assert prove("(1 + 1/n)**n < 3", {"n": "[1, 10**6]"})
     assert pickle.loads(pickle.dumps(prove("x >= 0", {"x": "[0, 1]"}))).steps
@@ -78,6 +79,13 @@ def test_forms_of_input():
         ("x < 9**9**9**9", {"x": LINE}, "limit"),
         ("x < oo", {"x": LINE}, "end of a range"),
         ("E > 0", {"E": LINE}, "cannot be the name"),
+        ("EulerGamma > 0", {"EulerGamma": LINE}, "is a constant"),
+        ("tarcn(x) >= 0", {"x": "[0, 1]"}, "unknown function"),
+        (sp.Symbol("E") > 2, {}, "cannot be the name"),
+        (sp.Symbol("x+1") > symbol("x"), {"x": LINE}, "cannot be the name"),
+        (sp.Dummy("x") >= sp.Dummy("x"), {"_x": LINE}, "two different symbols"),
+        (sp.Lt(sp.I * symbol("x"), 2, evaluate=False), dict.fromkeys("xI", (0, 1)), "no real"),
+        ("x > 0", {symbol("x"): (-1, 1), "x": (1, 2)}, "two ranges"),
         (sp.true, {}, "as text"),
         ("x > 0", "x in (0, 1)", "maps each variable"),
     ],
