@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
 
 import sympy as sp
+from flint import arb
 
 from symbound.display import Displayed
 from symbound.errors import InputError, TimeLimitError
@@ -17,7 +18,7 @@ from symbound.proofs.algebra import Stuck, Sum, Variable, number, single
 from symbound.proofs.asymptotics import limit
 from symbound.proofs.claims import Claim, Reader, gaps, read_constant
 from symbound.proofs.descent import lowest
-from symbound.proofs.intervals import Interval, round_up
+from symbound.proofs.intervals import Interval
 from symbound.proofs.polynomials import is_zero
 from symbound.proofs.printing import show
 from symbound.proofs.search import Where, prove
@@ -25,7 +26,7 @@ from symbound.proofs.signs import is_positive
 from symbound.proofs.taylor import precision
 from symbound.proofs.verdict import Verdict
 from symbound.proofs.zeros import identify, roots, simple_between
-from symbound.symbolic.parser import Source, parse_expression, to_text
+from symbound.symbolic.parser import Source, faithful_text, parse_expression
 from symbound.symbolic.syntax import read_expression
 from symbound.symbolic.timelimit import time_limit
 
@@ -79,13 +80,16 @@ class _Value:
     def enclosure(self) -> Interval:
         return Interval.of(-math.inf) if self.value is None else numeric.bounds(self.value)
 
-    def rank(self) -> float:
-        top = round_up(self.enclosure().high)
-        return top if self.special or math.isinf(top) else top + abs(top) * 1e-14 + 1e-25
+    def rank(self, unit: float) -> arb:
+        top = self.enclosure().high
+        if self.special or not top.is_finite():
+            return top
+        return (top + abs(top) * 1e-14 + 1e-25 * unit).mid()
 
 
 def _extremum(source: Source, where: Where, timeout: float | None, sign: int) -> Extremum:
-    text = source if isinstance(source, str) else to_text(parse_expression(source))
+    given = source if isinstance(source, str | sp.Expr) else parse_expression(source)
+    text = given if isinstance(given, str) else faithful_text(given)
     read_expression(text)
     start = time.perf_counter()
 
@@ -124,7 +128,13 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
 
     if not found:
         return replace(result, reason="no value was found within the time limit")
-    best = min(found, key=_Value.rank)
+    # What counts as nearly zero depends on the size of the expression.
+    unit = min(max(abs(float(value.enclosure().high)) for value in found), 1)
+
+    def least() -> _Value:
+        return min(found, key=lambda value: value.rank(unit))
+
+    best = least()
     if best.value is None:
         return finish(best, -math.inf, exact=-sign * sp.oo)
     closed = show(best.value * sign)
@@ -134,16 +144,17 @@ def _extremum(source: Source, where: Where, timeout: float | None, sign: int) ->
         )
     for gap in _GAPS:
         for _ in range(12):  # a refutation gives a lower value, from which to try again
-            best = min(found, key=_Value.rank)
+            best = least()
             top = best.enclosure().floats()[1]
-            if not math.isfinite(below := top - gap * (abs(top) if abs(top) > 1e-15 else 1)):
+            size = abs(top) if abs(top) > 1e-15 * unit else unit or 1
+            if not math.isfinite(below := top - gap * size):
                 break
             floor = Context(3 - round(math.log10(gap)), ROUND_FLOOR).create_decimal(below)
             if proof := attempt(str(floor if sign > 0 else floor.copy_negate()), 0.4):
                 return finish(best, math.nextafter(float(floor), -math.inf), proof=proof)
             if proof.point is None:
                 break
-    return finish(min(found, key=_Value.rank), -math.inf, reason="no finite bound was proved")
+    return finish(least(), -math.inf, reason="no finite bound was proved")
 
 
 def _values(f: Sum, at: Mapping[str, str], special: bool = True) -> Iterator[_Value]:

@@ -50,3 +50,23 @@ def test_unbounded():
 def test_the_expression_must_be_defined():
     with pytest.raises(InputError, match="not defined at x = 0"):
         infimum("1/x", {"x": "[-1, 1]"})
+
+
+def test_a_symbol_is_not_taken_for_a_constant():
+    with pytest.raises(InputError, match="cannot be the name"):
+        infimum(sp.Symbol("E"))
+    t = sp.Dummy("t")
+    assert infimum(t**2 - t, {t: sp.Reals}).exact == -sp.Rational(1, 4)
+
+
+def test_values_beyond_the_floats_keep_their_closed_form():
+    assert infimum("exp(x)", {"x": "[1000, 2000]"}).exact == sp.exp(1000)
+    assert infimum("exp(-x)", {"x": "[1000, 2000]"}).exact == sp.exp(-2000)
+
+
+def test_a_tiny_extremum_is_enclosed_relatively():
+    with mpmath.workdps(40):
+        peak = mpmath.findroot(lambda x: mpmath.diff(lambda t: t * mpmath.erfc(t), x), 0.5)
+        value = peak * mpmath.erfc(peak) / 10**30
+    found = supremum("x*erfc(x)/10**30", {"x": "[0, oo)"}, timeout=120)
+    assert found.lower <= value <= found.upper <= found.lower * (1 + 1e-12)
