@@ -1,16 +1,24 @@
-"""How fast a family's variance can change, and the exponential moments that follow from it."""
+"""A family's variance: its sign, how fast it changes, and the exponential moments that follow."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
 
 from symbound.errors import InputError
 from symbound.families.condition import Condition
-from symbound.families.deciding import Decision, decide_all, decide_positive, limited
+from symbound.families.deciding import (
+    Decision,
+    condition_of,
+    decide_all,
+    decide_positive,
+    decide_smooth,
+    limited,
+)
 from symbound.families.derivation import Side
 from symbound.families.factors import factorise
 from symbound.families.family import Family
@@ -29,6 +37,17 @@ _HALF = sp.S.Half
 Shape = tuple[int, sp.Rational]  # (b, a) stands for b + V**a
 
 
+@lru_cache(maxsize=256)
+def convexity(family: Family) -> Condition:
+    """d'' > 0 on the whole domain; it is proved in v or in m, whichever the family is stated in."""
+    side = family.stated
+    where = side.variable, side.piece, family.region
+    decision = decide_all(
+        [decide_positive(side.variance, *where), decide_smooth(side.given, *where)]
+    )
+    return condition_of("convexity", f"d''(v) > 0 for v in {family.domain}", decision)
+
+
 @limited(_NAME, "|d'''| <= K d''")
 def self_concordance(family: Family, power: Source | None = None) -> Condition:
     """The least K with |d'''| <= K d'' (b + d''**a) on the whole domain; values K, a and b.
@@ -37,6 +56,15 @@ def self_concordance(family: Family, power: Source | None = None) -> Condition:
     self-concordance; a = 1/2, which is Nesterov and Nemirovski's; another a; then b = 1.
     With it, a = `power` and b = 0.
     """
+    found = _self_concordance(family, power)
+    if found.holds and not family.entry:
+        found = found.resting_on(convexity(family))
+    if found.holds and not family.ends_proved:
+        return replace(found, status="assumed", detail=f"{found.detail}; the means are assumed")
+    return found
+
+
+def _self_concordance(family: Family, power: Source | None) -> Condition:
     shapes = [(0, sp.S.Zero)] if power is None else [(0, _rational(power, "the power"))]
     if family.parameters:
         return Condition(

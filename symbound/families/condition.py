@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -31,6 +31,13 @@ class Condition:
     def holds(self) -> bool:
         """Whether the statement is proved."""
         return self.status == "proved"
+
+    def resting_on(self, premise: Condition) -> Condition:
+        """This condition, left undecided unless the premise of its proof is proved."""
+        if premise.holds or not self.holds:
+            return self
+        detail = f"it rests on {premise.name}, which is {premise.status}"
+        return replace(self, status="undecided", detail=detail, values=(), proofs=())
 
     def __str__(self) -> str:
         detail = f" ({self.detail})" if self.detail else ""

@@ -8,22 +8,23 @@ from typing import Any
 
 import sympy as sp
 
-from symbound.families.concordance import exponential_moment, self_concordance
+from symbound.families.concordance import convexity, exponential_moment, self_concordance
 from symbound.families.condition import Condition
 from symbound.families.deciding import (
     Decision,
+    condition_of,
     decide_all,
     decide_inside,
     decide_positive,
+    decide_smooth,
     limited,
 )
-from symbound.families.family import Family
 from symbound.families.formulas import Formulas
 from symbound.families.identifiability import identifiability, near_target
 from symbound.families.region import Point, value_at
 from symbound.families.symbols import eta, y
 from symbound.families.tidy import tidy
-from symbound.families.validity import Piece, show, trial_points
+from symbound.families.validity import Piece, trial_points
 from symbound.symbolic.inverse import Inverse
 from symbound.symbolic.parser import Source
 
@@ -53,20 +54,14 @@ def model_conditions(
 
 
 @lru_cache(maxsize=256)
-def convexity(family: Family) -> Condition:
-    """d'' > 0 on the whole domain; it is proved in v or in m, whichever the family is stated in."""
-    side = family.stated
-    decision = decide_positive(side.variance, side.variable, side.piece, family.region)
-    return _condition("convexity", f"d''(v) > 0 for v in {family.domain}", decision)
-
-
-@lru_cache(maxsize=256)
 def validity(formulas: Formulas) -> Condition:
     """The link is defined on the valid range, and leads to a member of the family."""
     family, link = formulas.family, formulas.link
     name, bounds = ("the mean", family.means) if link.kind == "mean" else ("g", family.domain)
-    decision = decide_inside(link.expression, eta, formulas.piece, bounds, formulas.region)
-    return _condition(
+    inside = decide_inside(link.expression, eta, formulas.piece, bounds, formulas.region)
+    smooth = decide_smooth(link.expression, eta, formulas.piece, formulas.region)
+    decision = decide_all([inside, smooth])
+    return condition_of(
         "valid range", f"{name} lies in {bounds} for eta in {formulas.valid}", decision
     )
 
@@ -78,6 +73,13 @@ def concavity(formulas: Formulas) -> Condition:
     The curvature is affine in y. So it is enough that it is not negative at each finite end of
     the support, and does not fall towards an infinite end.
     """
+    found, family = _concavity(formulas), formulas.family
+    if found.holds and not formulas.link.catalogued:
+        found = found.resting_on(validity(formulas))
+    return found.resting_on(convexity(family)) if found.holds and not family.entry else found
+
+
+def _concavity(formulas: Formulas) -> Condition:
     support = formulas.family.support
     statement = f"loglik is concave for eta in {formulas.valid} and y in {support}"
     if formulas.canonical is not None and formulas.family.entry is not None:
@@ -88,7 +90,7 @@ def concavity(formulas: Formulas) -> Condition:
         return Condition("concavity", statement, convex.status, detail, proofs=convex.proofs)
     for point in trial_points(eta, formulas.valid, [], formulas.region):
         if witness := _convex_at(formulas, point):
-            return _condition("concavity", statement, Decision("refuted", (), witness))
+            return condition_of("concavity", statement, Decision("refuted", (), witness))
     decision = decide_all(_extreme_curvatures(formulas))
     if decision.witness is not None:
         witness = _convex_at(formulas, decision.witness) if eta in decision.witness else None
@@ -96,7 +98,7 @@ def concavity(formulas: Formulas) -> Condition:
         decision = (
             Decision("refuted", (), witness) if witness else Decision("undecided", reason=reason)
         )
-    return _condition("concavity", statement, decision)
+    return condition_of("concavity", statement, decision)
 
 
 def _extreme_curvatures(formulas: Formulas) -> Iterator[Decision]:
@@ -145,10 +147,3 @@ def _convex_at(formulas: Formulas, point: Point) -> Point | None:
         if (closed or low < place < high) and intercept + slope * value_at(place, {}, 200) < 0:
             return {**point, y: place}
     return None
-
-
-def _condition(name: str, statement: str, decision: Decision) -> Condition:
-    witness = decision.witness or {}
-    detail = f"it fails at {show(witness)}" if witness else decision.reason
-    named = tuple((str(variable), place) for variable, place in witness.items())
-    return Condition(name, statement, decision.status, detail, (), named, decision.proofs)

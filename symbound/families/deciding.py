@@ -12,7 +12,7 @@ import sympy as sp
 from symbound.errors import InputError, TimeLimitError
 from symbound.families.condition import Condition, Status
 from symbound.families.region import Point, Region, SymbolicRange, value_at
-from symbound.families.validity import Piece, margins_of
+from symbound.families.validity import Piece, guards_of, margins_of, show
 from symbound.symbolic.parser import symbol, to_text
 from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
@@ -93,9 +93,35 @@ def decide_all(decisions: Iterable[Decision]) -> Decision:
     return Decision("proved", tuple(proofs))
 
 
+def decide_smooth(f: sp.Expr, x: sp.Symbol, piece: Piece, region: Region) -> Decision:
+    """Whether f is smooth between the holes. Its derivatives' formulas do not show a kink."""
+    return decide_all(
+        decide_positive(region.over(x, part).sign(guard) * guard, x, Piece(part), region)
+        for part in piece.parts()
+        for guard in dict.fromkeys(guards_of(f, x))
+    )
+
+
+def require_smooth(f: sp.Expr, x: sp.Symbol, piece: Piece, region: Region) -> None:
+    """Let the prover look for a break in f that is too narrow or too far out for any grid."""
+    if witness := decide_smooth(f, x, piece, region).witness:
+        raise InputError(
+            f"{f} is not smooth on all of {piece.extent}, as shows at {show(witness)}: "
+            "state a range that leaves this point out"
+        )
+
+
 def decide_inside(
     f: sp.Expr, x: sp.Symbol, piece: Piece, bounds: Range, region: Region
 ) -> Decision:
     """Whether f is defined on a piece, with its values strictly between the bounds."""
     margins = margins_of(f, bounds) or [1 + sp.exp(f)]  # positive wherever f is defined
     return decide_all(decide_positive(margin, x, piece, region) for margin in margins)
+
+
+def condition_of(name: str, statement: str, decision: Decision) -> Condition:
+    """The decision as a named condition."""
+    witness = decision.witness or {}
+    detail = f"it fails at {show(witness)}" if witness else decision.reason
+    named = tuple((str(variable), place) for variable, place in witness.items())
+    return Condition(name, statement, decision.status, detail, (), named, decision.proofs)

@@ -10,16 +10,18 @@ import mpmath
 import sympy as sp
 
 from symbound.errors import InputError, TimeLimitError
+from symbound.families.deciding import decide_positive
 from symbound.families.ends import end_value
 from symbound.families.region import Region, between, value
 from symbound.families.solving import SECONDS, is_plain, real_branch
 from symbound.families.symbols import v, y
 from symbound.families.tidy import tidy
-from symbound.families.validity import show, violation
+from symbound.families.validity import Piece, show, violation
 from symbound.symbolic.ranges import Range
 from symbound.symbolic.timelimit import time_limit
 
 _FEW = 24  # a sum of up to this many terms is written out
+_MANY = 1000  # up to this many terms are checked one by one
 
 
 def base_of(density: sp.Expr) -> sp.Expr:
@@ -66,6 +68,20 @@ def cumulant_of(
     )
 
 
+def is_nonnegative(density: sp.Expr, support: Range, discrete: bool, region: Region) -> bool:
+    """Whether the density is proved not to be negative anywhere in its support."""
+    base, signs = base_of(density), region.over(y, support).positive_symbols()
+    if discrete and (width := support.high - support.low).is_number and width <= _MANY:
+        counts = range(support.low, support.high + 1)
+        return all(base.xreplace(signs | {y: sp.Integer(k)}).is_nonnegative for k in counts)
+    if discrete:
+        signs[y] = sp.Dummy(integer=True, nonnegative=support.low.is_nonnegative or None)
+    if base.xreplace(signs).is_nonnegative:
+        return True
+    inner = Piece(between(support.low, support.high))
+    return decide_positive(base, y, inner, region, strict=False).status == "proved"
+
+
 def _whole_ends(support: Range) -> Range:
     if support.low.free_symbols or support.high.free_symbols:
         return support
@@ -81,7 +97,7 @@ def _require_positive(base: sp.Expr, support: Range, discrete: bool, region: Reg
     if discrete:
         low, high = (end.xreplace(trial) for end in (support.low, support.high))
         first = low if low.is_finite else sp.Min(high, 50) - 100
-        points = [{**trial, y: first + k} for k in range(int(sp.Min(high - first, 100)) + 1)]
+        points = [{**trial, y: first + k} for k in range(int(sp.Min(high - first, _MANY)) + 1)]
     else:
         witness = violation(base, y, between(support.low, support.high), region)
         points = [{**witness}] if witness else []

@@ -28,10 +28,20 @@ class Side:
     mean: sp.Expr
     variance: sp.Expr
 
-    def other(self, region: Region) -> Side:
-        """The same functions of the other parameter."""
-        variable, f = (m, self.mean) if self.variable == v else (v, self.natural)
-        extent = image(f, self.variable, self.piece.extent, region)
+    @property
+    def given(self) -> sp.Expr:
+        """The function that defines a family in this parameter."""
+        return self.cumulant if self.variable == v else self.variance
+
+    @property
+    def crossing(self) -> sp.Expr:
+        """The other parameter, which increases with this one."""
+        return self.mean if self.variable == v else self.natural
+
+    def other(self, region: Region, extent: Range | None = None) -> Side:
+        """The same functions of the other parameter, whose range is `extent` if that is known."""
+        variable, f = m if self.variable == v else v, self.crossing
+        extent = extent or image(f, self.variable, self.piece.extent, region)
         inverse = invert(f, self.variable, self.piece.extent, variable, extent, region)
         there = region.over(variable, extent)
         natural, cumulant, mean, variance = (
@@ -87,13 +97,14 @@ def from_variance(variance: sp.Expr, means: Range | None, region: Region) -> Sid
 
 def require_convex(side: Side, region: Region) -> None:
     """Let the prover look for a dip in the variance that is too narrow for any grid."""
-    from symbound.families.deciding import decide_positive
+    from symbound.families.deciding import decide_positive, require_smooth
 
     if witness := decide_positive(side.variance, side.variable, side.piece, region).witness:
         raise InputError(
             f"the family is not strictly convex on {side.piece.extent}: "
             f"its variance {side.variance} is not positive at {show(witness)}"
         )
+    require_smooth(side.given, side.variable, side.piece, region)
 
 
 def _ranges(

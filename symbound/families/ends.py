@@ -36,6 +36,12 @@ def image(f: sp.Expr, x: sp.Symbol, extent: Range, region: Region) -> Range:
     return between(*(ends if region.order(*ends) < 0 else ends[::-1]))
 
 
+def proved_image(f: sp.Expr, x: sp.Symbol, extent: Range) -> Range | None:
+    """The values of an increasing function, if the prover's expansions give both limits."""
+    ends = [_Approach(x, extent, at_high, Region()).by_series(f) for at_high in (False, True)]
+    return None if sp.nan in ends else between(*ends)
+
+
 @lru_cache(maxsize=1024)
 def end_value(f: sp.Expr, x: sp.Symbol, extent: Range, at_high: bool, region: Region) -> sp.Expr:
     """The limit of f as x goes to one end of `extent`; it may be infinite."""
@@ -46,6 +52,10 @@ def end_value(f: sp.Expr, x: sp.Symbol, extent: Range, at_high: bool, region: Re
     for guess in approach.guesses(f):
         if approach.confirms(f, guess):
             return guess
+    if (found := approach.by_series(f)) is not sp.nan:
+        return found
+    if (guess := approach.by_sympy(f)) is not sp.nan and approach.confirms(f, guess):
+        return guess
     raise InputError(f"cannot find the limit of {f} as {x} goes to {approach.end}")
 
 
@@ -139,29 +149,33 @@ class _Approach:
         if abs(last) < 1e6 and last.rad() < 1e-20:
             yield sp.Rational(last.mid().str(30, radius=False)).limit_denominator(1000)
         yield from _INFINITE
-        if not (f.has(Inverse) or self.region.parameters):
-            yield from self._by_series(f)
+
+    def by_sympy(self, f: sp.Expr) -> sp.Expr:
+        """SymPy's answer, which still needs confirming; NaN if it has none."""
+        found = sp.nan
         if not f.has(Inverse):
-            found = sp.nan
             signs = self.region.positive_symbols()
             with suppress(*_GAVE_UP), time_limit(_SECONDS, "a limit"):
                 side = "-" if self.at_high else "+"
                 found = sp.limit(f.xreplace(signs), self.x, self.end.xreplace(signs), side)
                 found = found.xreplace({dummy: name for name, dummy in signs.items()})
-            if not found.has(sp.nan, sp.Limit, sp.AccumBounds, sp.zoo, sp.I):
-                yield found
+        return sp.nan if found.has(sp.nan, sp.Limit, sp.AccumBounds, sp.zoo, sp.I) else found
 
-    def _by_series(self, f: sp.Expr) -> Iterator[sp.Expr]:
-        """A finite limit from the prover's expansions."""
+    def by_series(self, f: sp.Expr) -> sp.Expr:
+        """The limit from the prover's expansions; NaN if they give none."""
+        if f.has(Inverse) or self.region.parameters:
+            return sp.nan
         from symbound.proofs import algebra, asymptotics, claims, printing
 
-        with suppress(algebra.Stuck, *_GAVE_UP):
+        with suppress(algebra.Stuck, *_GAVE_UP), time_limit(_SECONDS, "a limit"):
             claim = claims.Claim(f"{to_text(f)} >= 0", ((self.x.name, str(self.extent)),))
             total = claim.read(claims.Reader(next(iter(claim.faces()))))[0].f
             (variable,) = total.variables
             found = asymptotics.limit(total, variable, 1 if self.at_high else -1)
-            if found.growth == 0:
-                yield parse_expression(printing.show(found.value))
+            if found.growth in (0, 1) and not found.needs:
+                size = parse_expression(printing.show(found.value))
+                return sign_of(value(size, {})) * sp.oo if found.growth else size
+        return sp.nan
 
     def confirms(self, f: sp.Expr, guess: sp.Expr) -> bool:
         """Whether the values close to the end bear a limit out. SymPy's can be wrong."""

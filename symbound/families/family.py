@@ -15,6 +15,7 @@ from symbound.families import derivation
 from symbound.families.catalogue import FAMILIES, Entry
 from symbound.families.definition import Definition
 from symbound.families.derivation import Side
+from symbound.families.ends import proved_image
 from symbound.families.parameters import (
     as_typed,
     read_formula,
@@ -49,6 +50,7 @@ class Family:
     by_mean: Side = field(compare=False)
     support: Range = field(compare=False)  # of a response, on the scale of the mean
     assumptions: tuple[str, ...] = field(compare=False)
+    ends_proved: bool = field(compare=False)  # else a limit was only checked numerically
 
     @classmethod
     def named(cls, name: str, /, **parameters: Any) -> Family:
@@ -291,18 +293,26 @@ def _derive(
     extent: Range | None,
     support: Range | None,
 ) -> Family:
+    assumptions = region.assumptions
     if definition.kind == "density":
-        from symbound.families.density import cumulant_of
+        from symbound.families.density import cumulant_of, is_nonnegative
 
-        expr, extent, support = cumulant_of(expr, support, extent, definition.discrete, region)
+        density = expr
+        expr, extent, support = cumulant_of(density, support, extent, definition.discrete, region)
+        if not is_nonnegative(density, support, definition.discrete, region):
+            assumptions.append(f"The density {to_text(density)} is not negative on {support}.")
+    elif not definition.catalogued:
+        where = f", with its values in {support}" if support else ""
+        stating = f"the {definition.kind} function {to_text(expr)}{where}"
+        assumptions.append(f"Some distribution has {stating}.")
     start = derivation.from_variance if definition.kind == "variance" else derivation.from_cumulant
     stated = start(expr, extent, region)
-    assumptions = region.assumptions
-    if not definition.catalogued and definition.kind != "density":
-        assumptions.append(f"Some distribution has the {definition.kind} function {to_text(expr)}.")
+    image = None
     if not definition.catalogued:
         derivation.require_convex(stated, region)
-    sides = stated, stated.other(region)
+        if not region.parameters:
+            image = proved_image(stated.crossing, stated.variable, stated.piece.extent)
+    sides = stated, stated.other(region, image)
     if stated.variable == m:
         sides = derivation.without_constant(*sides[::-1], region)
     by_natural, by_mean = sides
@@ -311,4 +321,7 @@ def _derive(
         support = derivation.support_of(stated, by_natural.piece.extent, means, region)
     elif region.order(support.low, means.low) > 0 or region.order(support.high, means.high) < 0:
         raise InputError(f"the support {support} must hold every mean, and the means are {means}")
-    return Family(definition, region, by_natural, by_mean, support, tuple(assumptions))
+    proved = definition.catalogued or image is not None
+    if not proved:
+        assumptions.append(f"The means are {means} for v in {by_natural.piece.extent}.")
+    return Family(definition, region, by_natural, by_mean, support, tuple(assumptions), proved)

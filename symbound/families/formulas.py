@@ -291,7 +291,7 @@ def _derive(family: Family, link: Link) -> Formulas:
 
 def _require_suitable(formulas: Formulas, bounds: Range) -> None:
     """Let the prover look for a gap in the valid range that is too narrow for any grid."""
-    from symbound.families.deciding import decide_inside
+    from symbound.families.deciding import decide_inside, require_smooth
 
     link = formulas.link
     if formulas.slope == 0:
@@ -302,3 +302,4 @@ def _require_suitable(formulas: Formulas, bounds: Range) -> None:
             f"the link {link} has no value in {bounds} at {show(decision.witness)}: "
             "state a domain that leaves this point out"
         )
+    require_smooth(link.expression, eta, formulas.piece, formulas.region)

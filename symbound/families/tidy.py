@@ -2,6 +2,7 @@
 
 A logarithm or a root is distributed over a product only with each factor's sign made positive.
 Each rewrite is an identity wherever its result is real, so none can move to another branch.
+A squared factor could change its sign unseen, so it is taken apart only if that sign is proved.
 """
 
 from __future__ import annotations
@@ -192,6 +193,8 @@ def _positive_parts(expr: sp.Expr, region: Region) -> list[Power]:
     rest, parts = sp.sign(found.scale), []
     for base, exponent in found.parts():
         sign = region.sign(base) if exponent.is_Integer else 1
+        if sign and exponent.is_even:
+            sign = _known_sign(base, region)
         if sign:
             parts.append((sign * base, exponent))
         rest *= (sign or base) ** exponent

@@ -22,6 +22,7 @@ from symbound.families.region import (
     inside,
     sign_of,
     value,
+    value_at,
 )
 from symbound.families.solving import Unsolved, candidates
 from symbound.families.tidy import size
@@ -59,7 +60,7 @@ def pieces(
         raise InputError(f"{f} is not smooth: a model needs two derivatives")
     margins = margins_of(f, bounds)
     cuts: list[sp.Expr] = []
-    guards = tuple(dict.fromkeys(_guards(f, x)))
+    guards = tuple(dict.fromkeys(guards_of(f, x)))
     for guard in dict.fromkeys((*guards, *margins)):
         for root in _zeros(guard, x, within, region):
             if all(region.order(root, cut) for cut in cuts):
@@ -74,10 +75,11 @@ def pieces(
             continue
         if any(cell.sign(guard) == 0 for guard in guards):  # a periodic one has further zeros
             continue
-        if found and found[-1].extent.high == low and _passes(f, 1, margins, x, low, region):
-            if smooth and not _passes(f, 3, [], x, low, region):
+        if found and found[-1].extent.high == low and _passes(f, margins, x, low, region):
+            if smooth and not _is_removable(f, x, low, region):
                 raise InputError(
-                    f"{f} has no second derivative at {x} = {low}: keep to one side of it"
+                    f"{f} has no second derivative at {x} = {low}, or none that can be proved: "
+                    "keep to one side of it"
                 )
             found[-1] = Piece(between(found[-1].extent.low, high), (*found[-1].holes, low))
         else:
@@ -92,7 +94,7 @@ def margins_of(f: sp.Expr, bounds: Range) -> list[sp.Expr]:
     return [f - bounds.low] * (bounds.low != -sp.oo) + [bounds.high - f] * (bounds.high != sp.oo)
 
 
-def _guards(f: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
+def guards_of(f: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
     """Expressions that vanish wherever f can stop being smooth."""
     for node in sp.preorder_traversal(f):
         if node.is_Pow and node.base.has(x) and not (node.exp.is_Integer and node.exp > 0):
@@ -169,25 +171,27 @@ def _scan(guard: sp.Expr, x: sp.Symbol, within: Range, region: Region) -> Iterat
                 yield simple if abs(simple - number) < 1e-25 else root
 
 
-def _passes(
-    f: sp.Expr, orders: int, margins: list[sp.Expr], x: sp.Symbol, cut: sp.Expr, region: Region
-) -> bool:
-    """Whether f and its derivatives below `orders` are continuous at a cut, clear of the bounds."""
+def _passes(f: sp.Expr, margins: list[sp.Expr], x: sp.Symbol, cut: sp.Expr, region: Region) -> bool:
+    """Whether f seems continuous at a cut, and clear of the bounds."""
 
-    def steady(expr: sp.Expr, orders: int, floor: int) -> bool:
-        sides = []
-        for step in (-_CLOSER, _CLOSER, _CLOSE):
-            places = ({**region.points[0], x: cut + k * step} for k in (1, 2, 3))
-            a, b, c = (value(expr, place, FINE_BITS) for place in places)
-            width = value(step, {})
-            sides.append((a, (b - a) / width, (c - 2 * b + a) / width**2)[:orders])
-        return all(
-            abs(left - right) + abs(right - further) < 1e-4 * (abs(further) + floor)
-            for left, right, further in zip(*sides, strict=True)
-        )
+    def steady(expr: sp.Expr, floor: int) -> bool:
+        places = ({**region.points[0], x: cut + step} for step in (-_CLOSER, _CLOSER, _CLOSE))
+        left, right, further = (value(expr, place, FINE_BITS) for place in places)
+        return abs(left - right) + abs(right - further) < 1e-4 * (abs(further) + floor)
 
     with ctx.workprec(FINE_BITS):
-        return steady(f, orders, 1) and all(steady(margin, 1, 0) for margin in margins)
+        return steady(f, 1) and all(steady(margin, 0) for margin in margins)
+
+
+def _is_removable(f: sp.Expr, x: sp.Symbol, cut: sp.Expr, region: Region) -> bool:
+    """Whether series carry f and two derivatives across a cut. No tolerance would catch a slight
+    kink or jump.
+    """
+    shifted = f.xreplace({x: cut + x}).xreplace(region.points[0])
+    try:
+        return all(value_at(shifted.diff(x, k), {x: sp.S.Zero}).is_finite() for k in range(3))
+    except InputError:  # the derivative of a kink has no enclosure
+        return False
 
 
 def show(point: Point) -> str:
