@@ -12,6 +12,7 @@ from symbound.bounds.theorems.bound import (
     positive,
 )
 from symbound.bounds.theorems.regions import shortened
+from symbound.bounds.theorems.setting import ScaledBound
 from symbound.errors import InputError, NotCertified
 from symbound.proofs.matrices import Frame, whitening
 from symbound.proofs.spans import Span
@@ -59,4 +60,5 @@ def regression_identifiability(curvature: Source, spread: Source, mu: Source = "
     value = 2 * low / scale - high
     stated = f"Lemma 3.2's two bounds hold with {low} and {high} on a set star-shaped about theta0"
     ranges = positive(scale, "mu"), positive(high, "spread"), positive(value)
-    return conclude("a^2", value, *ranges, assumed("Lemma 3.2", stated), side="lower")
+    bound = conclude("a^2", value, *ranges, assumed("Lemma 3.2", stated), side="lower")
+    return ScaledBound(**vars(bound), scale=scale)

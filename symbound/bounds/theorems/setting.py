@@ -7,14 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symbound.bounds.theorems.bound import Bound, assumed, conclude, finite, given, positive
+from symbound.bounds.theorems.bound import (
+    Bound,
+    assumed,
+    at_least,
+    conclude,
+    finite,
+    given,
+    positive,
+)
 from symbound.constants.constant import Quantity, dimension
-from symbound.errors import NotCertified
+from symbound.errors import InputError, NotCertified
 from symbound.families.condition import Condition
 from symbound.symbolic.parser import parse_expression
 
 if TYPE_CHECKING:
     from symbound.bounds.theorems.process import Process
+
+
+@dataclass(frozen=True, repr=False)
+class ScaledBound(Bound):
+    """A constant that holds for 𝓛 = μL at μ = `scale` alone."""
+
+    scale: sp.Expr = sp.S.One
 
 
 @dataclass(frozen=True)
@@ -23,7 +38,8 @@ class Setting:
 
     With u = √V*(θ − θ₀), `identifiability` is an 𝔞² with M ≥ 𝔞²|u|² on all of Θ, as in (2.15).
     `linear` says that ζ = 𝓛 − E𝓛 is linear in θ, as under a canonical link. `scale` is the μ of
-    𝓛 = μL. The constants may be formulas, whose symbols are then tuned with the others.
+    𝓛 = μL: that of Lemma 3.2 if 𝔞² comes from there, and by default 1. The constants may be
+    formulas, whose symbols are then tuned with the others.
 
     λ* and 𝔞² may also be the results of Lemmas 3.1 and 3.2. Constants that you state are listed as
     assumptions. `verify` derives them from a `Process`.
@@ -33,7 +49,7 @@ class Setting:
     lambda_star: Any
     identifiability: Any = None
     linear: bool = False
-    scale: Any = 1
+    scale: Any = None
     conditions: tuple[Condition, ...] = ()
     process: Process | None = None
     variance: sp.ImmutableMatrix | None = None  # V*, where there is a process
@@ -41,7 +57,7 @@ class Setting:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "p", dimension(self.p))
-        object.__setattr__(self, "scale", finite(self.scale, "scale"))
+        object.__setattr__(self, "scale", self._scale())
         sources = []
         for name in ("lambda_star", "identifiability"):
             value = getattr(self, name)
@@ -55,6 +71,14 @@ class Setting:
         if self.identifiability is not None:
             self.curvature()
 
+    def _scale(self) -> sp.Expr:
+        stated = None if self.scale is None else finite(self.scale, "scale")
+        if not isinstance(source := self.identifiability, ScaledBound):
+            return sp.S.One if stated is None else stated
+        if stated is not None and (stated - source.scale).xreplace(dict(source.values)) != 0:
+            raise InputError(f"the identifiability holds for scale = {source.scale}, not {stated}")
+        return source.scale
+
     def premise(self) -> Bound:
         """(E) and (ED), for a theorem to inherit."""
         stated = self.conditions or (
@@ -62,7 +86,8 @@ class Setting:
             assumed("(ED)", f"(ED) holds with V(theta) <= V* and lambda* = {self.lambda_star}"),
         )
         ranges = positive(self.lambda_star, "lambda_star"), positive(self.scale, "scale")
-        return conclude("lambda*", self.lambda_star, *stated, *self.sources, *ranges, side="lower")
+        premises = *stated, *self.sources, *ranges, at_least(self.p, 1)
+        return conclude("lambda*", self.lambda_star, *premises, side="lower")
 
     def curvature(self) -> Bound:
         """The 𝔞² of (2.15), for a theorem to inherit."""

@@ -181,3 +181,19 @@ def test_the_lemmas_feed_a_setting():
     )
     z = th.critical_value(th.quadratic_bound(setting, "concave")).optimise()
     assert 0 < z.tuning["mu"] < 1 and any("star-shaped" in text for text in z.assumptions)
+
+
+def test_a_setting_takes_the_scale_of_lemma_3_2():
+    lemma = th.regression_identifiability(0.25, 0.5)  # a Gaussian mean
+    z = th.critical_value(th.quadratic_bound(th.Setting(3, 5, lemma, linear=True), "concave"))
+    assert float(z.optimise()) > 7.8147 / 2  # the exact quantile
+    assert th.Setting(3, 5, lemma.at(mu="1/4"), scale=0.25).identifiability.has(*lemma.free)
+    for source in (lemma, lemma.at(mu="1/4"), th.regression_identifiability(0.25, 0.5, "1/4")):
+        with pytest.raises(sb.InputError, match="holds for scale"):
+            th.Setting(3, 5, source, scale=1)
+
+
+def test_a_symbolic_dimension_is_at_least_one():
+    setting = th.Setting(sp.Symbol("p", real=True), "oo", 1, linear=True)
+    with pytest.raises(sb.NotCertified, match="p >= 1"):
+        th.quadratic_bound(setting, "concave").at(p=-3)
