@@ -134,7 +134,8 @@ def _decay(profile: sp.Expr, p: int) -> tuple[sp.Expr, sp.Expr]:
         q = sp.Rational(f"{far / 2:.1g}") if far < 2 else sp.S.One
         likely = (x for j in range(60) if at(x := first * 4**j) > 1.2 * q)
         for point in islice(likely, 0, 5, 4):
-            if _holds(excess - q, ">=", Range(point, sp.oo, True)):
+            span = Range(point, sp.oo, True)
+            if _holds_at_every_phase(excess - q, span) or _holds(excess - q, ">=", span):
                 return point, q
     raise NotCertified(
         f"the mass of {profile} was not proved finite for p = {p}: "
@@ -192,6 +193,17 @@ def _integral(formula: sp.Expr, p: int, low: arb, high: arb, tolerance: arb, bit
 
 def _holds(formula: sp.Expr, relation: str, span: Range) -> bool:
     return prove(f"{to_text(formula)} {relation} 0", {"t": span}).status == "proved"
+
+
+def _holds_at_every_phase(formula: sp.Expr, span: Range) -> bool:
+    """Whether formula ≥ 0 with the angle of its waves set free, as w = tan(angle/2)."""
+    angles = {wave.args[0] for wave in formula.atoms(sp.sin, sp.cos) if wave.has(t)}
+    if len(angles) != 1:
+        return False
+    angle, w = angles.pop(), symbol("w")  # continuity covers the t at which w is infinite
+    waves = {sp.sin(angle): 2 * w / (1 + w**2), sp.cos(angle): (1 - w**2) / (1 + w**2)}
+    claim = f"{to_text(formula.xreplace(waves))} >= 0"
+    return prove(claim, {"t": span, "w": Range(-sp.oo, sp.oo)}).status == "proved"
 
 
 def _require(profile: sp.Expr, quality: str, formula: sp.Expr, relation: str, span: Range) -> None:

@@ -16,6 +16,7 @@ from symbound.constants import Penalty, penalty_mass
         ("(1 + t**2)**(-p)", 1, lambda: mp.pi / 2),
         ("(1 + t)**(-p - 1e-6)", 1, lambda: mp.mpf(10**6)),
         ("Min(1, t**-3)", 2, lambda: mp.mpf(3)),
+        ("exp(-t)*(2 + cos(t))", 1, lambda: mp.mpf(5) / 2),
         ("1/cosh(t)", 2, lambda: 4 * mp.catalan),
     ],
 )
