@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from symbound.families import Family
     from symbound.kernels import Kernels
 
-_THREADED_FROM = 500_000  # entries of X
+_THREADED_FROM = 2_000_000  # entries of X
 _THREADS_IN_USE = Lock()
 
 

@@ -141,12 +141,16 @@ class _LevelSet:
         for _ in range(10):
             _, solved, failed = lapack.dposv(point.hessian, np.array([point.gradient, direction]).T)
             newton, along = solved.T
-            room = 2 * (point.value - self.origin.value + self.drop) + newton @ point.gradient
+            above = point.value - self.origin.value + self.drop
+            room = 2 * above + newton @ point.gradient
             if failed or not room > 0:
                 break
             step = newton + along * np.sqrt(room / (along @ direction))
             theta = point.theta + step
-            if step @ point.hessian @ step < 1e-11 * self.drop:
+            if (
+                0 <= step @ point.hessian @ step < 1e-11 * self.drop
+                and abs(above) < 1e-4 * self.drop
+            ):
                 valid = problem.likelihood.allows(problem.eta(theta)).all()
                 return (float(direction @ theta), theta) if valid else None
             point = problem.evaluate(theta)
@@ -174,9 +178,12 @@ class _LevelSet:
                 return math.inf
             if found.value == -math.inf:
                 return math.inf
-            points.append(anchor + others @ _reached(found).theta)
-            fall = max(0.0, found.problem.deviance(found.inner) - self.least) / 2
-            return math.sqrt(fall / self.drop) - 1
+            theta = anchor + others @ _reached(found).theta
+            fall = (found.problem.deviance(found.inner) - self.least) / 2
+            if not (fall < math.inf and problem.likelihood.allows(problem.eta(theta)).all()):
+                return math.inf
+            points.append(theta)
+            return math.sqrt(max(fall, 0.0) / self.drop) - 1
 
         distance = _crossing(miss, math.sqrt(2 * self.drop) * spread)
         return float(direction @ origin + distance), points[-1] if distance < math.inf else None

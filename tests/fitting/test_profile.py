@@ -72,3 +72,12 @@ def test_the_finite_end_under_complete_separation(link):
     low, high = interval(model, x, x > 0, [1], 3)
     assert model.loglik(x > 0, low * x).sum() == pytest.approx(-3, abs=1e-7)
     assert high == np.inf
+
+
+def test_hyperplanes_that_graze_the_valid_range():
+    model, y = sb.Model("binomial", "identity"), np.array([1, 1, 1, 0, 1, 1])
+    X = np.column_stack([np.ones(6), [1, 0, 2, 0, 0, 1], [1, 2, 0, 2, 0, 0]])
+    arguments = model.formulas, model.kernels, build_design(model.family, X, y)
+    [(value, theta)] = profile_ends(*arguments, [[0, 1, 0]], 13)
+    assert model.loglik(y, X @ theta).sum() == pytest.approx(supremum(*arguments)[0] - 13, abs=1e-4)
+    assert value == pytest.approx(0.5, abs=1e-3)

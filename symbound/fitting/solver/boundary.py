@@ -49,7 +49,8 @@ def constrained_step(
         X = problem.dense_rows(new)
         rising = X @ step > 0
         distance = room[rising.astype(int), new]
-        margin = _MARGIN * (np.abs(X) @ np.abs(point.theta) + 1e-7 * scales.reach)
+        offset = 0.0 if problem.offset is None else np.abs(problem.offset[new])
+        margin = _MARGIN * (np.abs(X) @ np.abs(point.theta) + offset + 1e-7 * scales.reach)
         allowed = np.where(distance > 2 * margin, distance - margin, 0.0)
         held = np.concatenate([held, new])
         normals = np.vstack([normals, np.where(rising[:, None], -X, X)])

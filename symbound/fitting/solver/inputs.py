@@ -141,9 +141,8 @@ def _all_finite(values: np.ndarray) -> bool:
     """False if any entry is NaN or infinite, and perhaps if one is merely huge."""
     if values.dtype.kind != "f":
         return True
-    if values.flags.forc and values.itemsize in (4, 8):
-        flat = values.ravel(order="K")
-        return math.isfinite(np.vdot(flat, flat))
+    if values.size <= 10_000:
+        return math.isfinite(np.vdot(flat := values.ravel(order="K"), flat))
     with np.errstate(all="ignore"):
         return math.isfinite(values.sum())
 

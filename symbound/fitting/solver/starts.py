@@ -10,6 +10,7 @@ from scipy.linalg import lapack
 
 from symbound.errors import InputError
 from symbound.fitting.solver.basis import coordinates, whitening
+from symbound.fitting.solver.boundary import distances
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.likelihood import EPSILON, Likelihood
 from symbound.fitting.solver.newton import Climb, climb, is_firm, sampling_scale
@@ -106,14 +107,24 @@ def _linear_start(problem: Problem, metric: np.ndarray) -> tuple[np.ndarray, Sca
     return theta, Scales(metric, math.sqrt(size / n), information * total)
 
 
+def _start_at(problem: Problem, theta: np.ndarray) -> Point:
+    """The point at theta, with the value -inf if some eta is valid only by a rounding error."""
+    point = problem.evaluate(theta)
+    if problem.likelihood.bounded and point.value > -math.inf:
+        room = distances(problem, theta).min(axis=0)
+        if room.min() < 1e-14 * np.abs(problem.eta(theta)).max():
+            return point._replace(value=-math.inf)
+    return point
+
+
 def first_point(problem: Problem, scales: Scales, theta: np.ndarray) -> Point:
     """The point at theta or, if L is not finite there, one on the way to it from a valid point."""
-    point = problem.evaluate(theta)
+    point = _start_at(problem, theta)
     if point.value > -math.inf:
         return point
     anchor = valid_point(problem, scales)
     for share in (0.8, 0.4):
-        point = problem.evaluate(anchor.theta + share * (theta - anchor.theta))
+        point = _start_at(problem, anchor.theta + share * (theta - anchor.theta))
         if point.value > anchor.value:
             return point
     return anchor
@@ -125,9 +136,9 @@ def valid_point(problem: Problem, scales: Scales) -> Point:
     centre = central_mean(likelihood, problem.y)
     level = guess_eta(likelihood, np.array([centre]), centre, 1.0)[0]
     gaps = level - problem.eta(np.zeros(problem.p))
-    point = problem.evaluate(coordinates(problem, scales.metric, gaps))
+    point = _start_at(problem, coordinates(problem, scales.metric, gaps))
     if point.value == -math.inf:
-        point = problem.evaluate(_interior(problem, scales, level))
+        point = _start_at(problem, _interior(problem, scales, level))
     if point.value == -math.inf:
         low, high = likelihood.valid
         raise NoValidStart(
@@ -201,7 +212,7 @@ def first_ascent(
 ) -> tuple[Climb, Scales]:
     """The ascent from the given start or, if that is absent or ends badly, from the usual one."""
     usual, scales = _linear_start(problem, metric) or scoring_start(problem, metric, SHRINKAGES[0])
-    if start is not None and (point := problem.evaluate(start)).value > -math.inf:
+    if start is not None and (point := _start_at(problem, start)).value > -math.inf:
         stop = climb(problem, scales, point, **rule)
         if stop.converged and is_firm(stop.point.hessian, scales):
             return stop, scales
