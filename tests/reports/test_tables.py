@@ -95,3 +95,11 @@ def test_text_stays_text():
 def test_bad_options(name, options, reason):
     with pytest.raises(sb.SymboundError, match=reason):
         build_table(name, **options)
+
+
+def test_the_default_reach_keeps_clear_of_a_removable_singularity():
+    from symbound.bounds.theorems.rows import default_reach
+
+    formulas = sb.Model("continuous_bernoulli").formulas
+    assert default_reach(formulas, sp.Integer(1)) == sp.S.Half
+    assert default_reach(formulas, sp.Integer(3)) == 1

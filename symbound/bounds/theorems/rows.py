@@ -10,6 +10,7 @@ from symbound.errors import InputError, NotCertified
 from symbound.families import Formulas, eta, eta0, m, mu, v
 from symbound.families.conditions import exponential_moment
 from symbound.families.identifiability import near_target
+from symbound.families.region import value
 from symbound.symbolic.parser import Source, symbol
 
 
@@ -20,14 +21,14 @@ def row_target(formulas: Formulas, mean: Source | None) -> sp.Expr:
     if mean is None:
         near = near_target(formulas)
         return (near.low + near.high) / 2
-    value, means = number(mean, "mean"), formulas.family.means
+    level, means = number(mean, "mean"), formulas.family.means
     if formulas.predictor is None:
         raise InputError("the link is not monotone, so a mean does not fix eta; leave the mean out")
-    if not means.low < value < means.high:
-        raise InputError(f"a mean of the family {formulas.family} lies in {means}, not at {value}")
-    target = formulas.predictor.xreplace({m: value})
+    if not means.low < level < means.high:
+        raise InputError(f"a mean of the family {formulas.family} lies in {means}, not at {level}")
+    target = formulas.predictor.xreplace({m: level})
     if not (target.evalf().is_real and formulas.valid.contains(float(target))):
-        raise InputError(f"the link {formulas.link} does not reach the mean {value}")
+        raise InputError(f"the link {formulas.link} does not reach the mean {level}")
     return target
 
 
@@ -59,6 +60,14 @@ def row_identifiability(
 
 
 def default_reach(formulas: Formulas, target: sp.Expr) -> sp.Expr:
-    """1, or a smaller power of 2 that keeps clear of the ends of the valid range."""
+    """1, or a smaller power of 2 that keeps clear of the ends of the valid range and of a 0/0."""
     near = near_target(formulas, float(target))
-    return (near.high - near.low) / 2
+    widest = (near.high - near.low) / 2
+    gaps = [eta - hole for hole in formulas.piece.holes]
+    gaps += [formulas.natural - hole for hole in formulas.family.by_natural.piece.holes]
+
+    def is_clear(reach: sp.Expr) -> bool:
+        ends = {eta: target - reach}, {eta: target + reach}
+        return all(value(gap, ends[0]) * value(gap, ends[1]) > 0 for gap in gaps)
+
+    return next(filter(is_clear, (widest / 2**k for k in range(8))), widest)
