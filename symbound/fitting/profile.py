@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.solver.basis import conditioned, coordinates
+from symbound.fitting.solver.boundary import clear_of_rounding
 from symbound.fitting.solver.existence import Cone, free_sides
 from symbound.fitting.solver.inputs import Design, check_start
 from symbound.fitting.solver.newton import value_noise
@@ -100,10 +101,14 @@ class _LevelSet:
         origin = top.inner
         if problem.X is not top.problem.X or problem.basis is not top.problem.basis:
             origin = coordinates(problem, metric, top.problem.times(top.inner))
+        if top.status != "converged":
+            home = valid_point(problem, scoring_start(problem, metric, 1.0)[1]).theta
+            origin = clear_of_rounding(problem, origin, home)
         self.least = problem.deviance(origin)
+        if not math.isfinite(self.least):
+            raise ConvergenceError("the supremum of the likelihood is lost in rounding")
         if top.escaped is not None:
             # Come back from far away, where distances to the finite ends would be lost in rounding.
-            home = valid_point(problem, scoring_start(problem, metric, 1.0)[1]).theta
             for _ in range(60):
                 if not problem.deviance(nearer := (origin + home) / 2) - self.least < drop / 4:
                     break

@@ -81,3 +81,8 @@ def test_hyperplanes_that_graze_the_valid_range():
     [(value, theta)] = profile_ends(*arguments, [[0, 1, 0]], 13)
     assert model.loglik(y, X @ theta).sum() == pytest.approx(supremum(*arguments)[0] - 13, abs=1e-4)
     assert value == pytest.approx(0.5, abs=1e-3)
+
+
+def test_a_top_on_the_boundary_of_an_aliased_design():
+    model, X = sb.Model("binomial", "identity"), np.array([[1, 0, 0], [1, 2, 0], [1, 2, 0]])
+    assert_allclose(interval(model, X, [0, 1, 1], [1, 0, 0], 3), [0, 1 - np.exp(-3)], atol=1e-7)
