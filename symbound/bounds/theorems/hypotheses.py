@@ -1,6 +1,7 @@
 """The conditions (E), (ED), (V) and (2.15), checked for a `Process`."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import cast
 
@@ -60,7 +61,7 @@ def gradient_moments(process: Process) -> Condition:
         with suppress(InputError):  # a kink has no second derivative
             discs = [sp.expand_mul(disc) for disc in _discs(sp.hessian(gap, list(h)), -1)]
             convex = all(d == 0 or cube.is_below(-d, 0) for d in discs)
-            if convex and cube.is_below(cumulant, math.inf):
+            if convex and cube.is_below(cumulant, math.inf) and _is_unbroken(cumulant, h, cube):
                 return Condition("(ED)", statement, "proved", "by convexity in h")
     if len(h) == 1 and not (ratio := sp.factor_terms(cumulant / h[0] ** 2)).has(1 / h[0] ** 2):
         with suppress(InputError):
@@ -121,7 +122,7 @@ def identifiability(process: Process, variance: sp.Matrix | None = None) -> Boun
             inner = region.around(process.theta0, [share * width for width in widths])
             with suppress(InputError, NotCertified):  # a kink has no second derivative
                 near = _relative_bound(process, inner, half, variance, -1, "the Hessian of M")
-            if near > 0:
+            if near > 0 and _is_unbroken(process.rate, region.symbols, inner):
                 with suppress(NotCertified):
                     value = min([near, *beyond(inner)])
                 break
@@ -190,6 +191,13 @@ def _is_stationary_zero(function: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> b
         parts = [function, *(function.diff(name) for name in point)]
         return all(sp.simplify(part.xreplace(point)) == 0 for part in parts)
     return False
+
+
+def _is_unbroken(function: sp.Expr, names: Iterable[sp.Symbol], region: Region) -> bool:
+    """Whether no root has a kink. That of sqrt(x**2) cancels from a Hessian's formula."""
+    roots = {node.base for node in function.atoms(sp.Pow) if not node.exp.is_Integer}
+    moving = (base for base in roots if base.has(*names))
+    return all(_decide("smooth", "", base, "positive", region).holds for base in moving)
 
 
 def _require_definite(process: Process) -> None:

@@ -124,3 +124,9 @@ def test_bad_input(call):
 def test_a_divergent_entropy_is_refused():
     with pytest.raises(sb.NotCertified, match="diverge"):
         th.local_entropy("exp(x)")
+
+
+def test_a_kink_that_cancels_from_the_hessian_is_not_convexity():
+    cumulant = "h**2/4 + 10*(sqrt((h*sqrt(theta) - 1)**2) + h*sqrt(theta) - 1)"
+    process = th.Process("(theta - 1.5)**2", 1, {"theta": "[1, 2]"}, 1.5, 2, cumulant)
+    assert not th.gradient_moments(process).holds
