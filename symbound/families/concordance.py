@@ -45,7 +45,10 @@ def convexity(family: Family) -> Condition:
     decision = decide_all(
         [decide_positive(side.variance, *where), decide_smooth(side.given, *where)]
     )
-    return condition_of("convexity", f"d''(v) > 0 for v in {family.domain}", decision)
+    statement = f"d''(v) > 0 for v in {family.domain}"
+    if side.variable == m and not family.ends_proved:  # the range of v was only checked
+        statement = f"V(m) > 0 for m in {family.means}"
+    return condition_of("convexity", statement, decision)
 
 
 @limited(_NAME, "|d'''| <= K d''")

@@ -82,3 +82,9 @@ def test_a_density_that_is_negative_far_out():
 def test_a_stated_support_is_part_of_the_assumption():
     family = sb.Family.from_cumulant("exp(v)", "(-1, 1)", support="[0, 3]")
     assert "[0, 3]" in family.assumptions[0]
+
+
+def test_a_domain_found_at_trial_parameters_is_not_in_a_proved_statement():
+    family = sb.Family.from_variance("m**(k/50)")  # v is positive only for k < 50
+    assert conditions.convexity(family).statement == "V(m) > 0 for m in (0, oo)"
+    assert "The means are" in family.assumptions[-1]
