@@ -90,7 +90,7 @@ def _workbook(path: Path, formula: str, sheet: str | None) -> Grid:
                 raise InputError(
                     f"{path} has no sheet {sheet!r}; its sheets are {', '.join(book.sheet_names)}"
                 )
-            parse = partial(book.parse, header=None, dtype=object, na_filter=False)
+            parse = partial(pd.read_excel, book, header=None, dtype=object, na_filter=False)
             heads = {
                 name: parse(name, nrows=_HEAD).to_numpy().tolist()
                 for name in ([sheet] if sheet else book.sheet_names)
