@@ -7,8 +7,8 @@ solvers. With --correlated, neighbours have correlation 0.8, and means and scale
 
 Every time includes the checks on the input. Each peer runs every solver that it has for the model,
 at the loosest tolerance that brings the coefficients within 1e-8, with one thread and with all;
-its best time counts. On the large cases, a solver that is over twice as slow as the best peer on a
-twentieth of the rows is not run on them all. The floor is one pass over X and one X'X.
+its best time counts. On the large cases, a Newton solver that is over twice as slow as the best
+peer on a twentieth of the rows is not run on them all. The floor is X @ theta and X'X.
 """
 
 import os
@@ -171,6 +171,7 @@ def fastest_peer(model, candidates, X, y, target):
     few = slice(len(y) // 20)
     trial = ranked(candidates, X[few], y[few], exact(model, X[few], y[few])[0], {})
     first = {name: tol for took, name, tol in trial if took <= 2 * trial[0][0]}
+    first |= {name: first.get(name, 1e-8) for name in candidates if "lbfgs" in name}
     found = ranked({name: candidates[name] for name in first}, X, y, target, first)
     return (found or ranked(candidates, X, y, target, {}))[0]
 
