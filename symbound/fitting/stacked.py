@@ -22,7 +22,7 @@ from symbound.fitting.solver.starts import (
     random_starts,
 )
 
-_BLOCK_ENTRIES = 16_384  # responses that the kernels take at once
+_BLOCK_ENTRIES = 65_536  # responses that the kernels take at once
 _GROUP_ENTRIES = 400_000  # responses whose Newton steps are solved together
 _ITERATIONS = 25
 _POOLED = 500  # replicates whose mean gives the common start
