@@ -14,6 +14,7 @@ from symbound.fitting.solver.likelihood import Likelihood
 _BLOCK_ENTRIES = 400_000
 _BLOCK_ROWS = 10_000  # beyond this BLAS starts threads even for a dot product, at a loss
 _LEAST_ROWS = 512
+_TASKS = 8
 _FLOAT = np.dtype(float)
 
 
@@ -103,7 +104,8 @@ class Problem(NamedTuple):
         n = len(self.y)
         if n <= _LEAST_ROWS or n <= (size := self._block_rows(width)):
             return part(self.plain())
-        size = math.ceil(n / (2 * math.ceil(n / size / 2)))
+        blocks = math.ceil(n / size)
+        size = math.ceil(n / (blocks + -blocks % (2 if blocks <= _TASKS else _TASKS)))
 
         def run(first: int) -> tuple:
             with np.errstate(all="ignore"):
@@ -115,11 +117,14 @@ class Problem(NamedTuple):
                 sums = tuple(map(add, sums, more))
             return sums
 
+        # A task is a run of blocks: handing them out singly costs a fifth of a pass.
         firsts = range(0, n, size)
+        length = math.ceil(len(firsts) / _TASKS)
+        runs = [map(run, firsts[i : i + length]) for i in range(0, len(firsts), length)]
         if self.workers == 1:
-            return fold(map(run, firsts))
+            return fold(map(fold, runs))
         with ThreadPoolExecutor(self.workers) as pool:
-            return fold(pool.map(run, firsts))
+            return fold(pool.map(fold, runs))
 
     def by_row(self, part: Callable[["Problem"], np.ndarray]) -> np.ndarray:
         """Join the values that `part` gives for the rows of each block."""

@@ -34,7 +34,7 @@ class Shortcut(NamedTuple):
 def _sample(problem: Problem) -> Problem | None:
     """One row from each stretch, at an irregular place, so that no period in the data is hit."""
     n, p = problem.n, problem.p
-    size = max(n // 20, 25 * p, 1000)
+    size = max(min(n // 20, 1000 * p), 25 * p, 1000)
     if 4 * size > n or n * p < 40_000 or is_sparse(problem.X):
         return None
     stretch = np.arange(size)
@@ -106,7 +106,7 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
     if (sample := _sample(problem)) is None:
         return None
     likelihood, share = problem.likelihood, sample.n / problem.n
-    widths = np.abs(sample.X).max(axis=0)
+    widths = np.abs(sample.X.T, order="C").max(axis=1)
     sample, basis, metric = conditioned(sample)
     if sample.p == 0:
         return None
