@@ -3,7 +3,7 @@
 from symbound.fitting.batch import Fits, fit_many
 from symbound.fitting.design import Design, build_design
 from symbound.fitting.fit import Fit, fit_design
-from symbound.fitting.profile import profile_ends, profile_interval, supremum
+from symbound.fitting.profile import profile_ends, supremum
 
 __all__ = [
     "Design",
@@ -13,6 +13,5 @@ __all__ = [
     "fit_design",
     "fit_many",
     "profile_ends",
-    "profile_interval",
     "supremum",
 ]

@@ -62,16 +62,6 @@ def profile_ends(
         return level_ends(problem, top, directions, drop)
 
 
-def profile_interval(
-    formulas: Formulas, kernels: Kernels, design: Design, direction: Any, level: float
-) -> tuple[float, float]:
-    """The range of direction @ theta over {sum(weights * loglik) >= level}, in floating point."""
-    value, theta = supremum(formulas, kernels, design)
-    both = [np.negative(direction), direction]
-    low, high = profile_ends(formulas, kernels, design, both, value - level, theta)
-    return -low[0], high[0]
-
-
 def _reached(solution: Solution) -> Solution:
     if solution.status == "failed":
         raise ConvergenceError("the search for the supremum of the likelihood did not converge")

@@ -6,12 +6,13 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq, minimize_scalar
 
 import symbound as sb
-from symbound.fitting import build_design, profile_ends, profile_interval, supremum
+from symbound.fitting import build_design, profile_ends, supremum
 
 
 def interval(model, X, y, direction, drop, **rows):
     arguments = model.formulas, model.kernels, build_design(model.family, X, y, **rows)
-    return profile_interval(*arguments, direction, supremum(*arguments)[0] - drop)
+    low, high = profile_ends(*arguments, [np.negative(direction), direction], drop)
+    return -low[0], high[0]
 
 
 @pytest.mark.parametrize("shift", [0, 1e5])
