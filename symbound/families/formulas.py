@@ -16,7 +16,7 @@ from symbound.families.link import Link
 from symbound.families.powers import replaced
 from symbound.families.region import LINE, Region, between
 from symbound.families.solving import invert
-from symbound.families.symbols import eta, m, v, y
+from symbound.families.symbols import eta, v, y
 from symbound.families.tidy import factored, shortest, tidy
 from symbound.families.validity import Piece, pieces, show
 from symbound.symbolic.inverse import Inverse
@@ -137,17 +137,6 @@ class Formulas:
             return residual
         plain = self.drift_slope - y * self.bend
         return shortest(*self._through_ends(2), plain, residual, self._factored(plain))
-
-    @cached_property
-    def saturated(self) -> sp.Expr:
-        """The supremum of `loglik` for y among the means; at an end of them, take its limit."""
-        side, region = self.family.by_mean, self.family.region.over(m, self.family.means)
-        peak = m * side.natural - side.cumulant
-        if self.family.takes_trials:
-            peak = m * tidy(side.natural - side.cumulant, region) - (1 - m) * side.cumulant
-        elif not peak.has(Inverse):
-            peak = tidy(peak, region)
-        return peak.xreplace({m: y})
 
     @cached_property
     def predictor(self) -> sp.Expr | None:

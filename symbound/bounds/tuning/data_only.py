@@ -32,13 +32,12 @@ _NEARLY_QUADRATIC = 0.2  # how far a natural parameter moves, on average, over t
 
 def tune_set(candidates: Iterator[tuple[SetEvidence, float]], alpha: float) -> SetEvidence:
     """Take centres, each with its distance below sup L, while they make the set smaller."""
-    best, least, drop = None, math.inf, math.inf
+    best, least, drop, radius = None, math.inf, math.inf, 0.0
     for candidate, shortfall in candidates:
         first, second = split_level(candidate.likelihood, candidate.rows, alpha)
         averaging, found, quadratic = _averaging(candidate.local, first)
         if found + shortfall < least - 0.05:
-            best, least = replace(candidate, tuning=SetTuning(averaging)), found + shortfall
-            drop = found
+            best, least, drop, radius = candidate, found + shortfall, found, averaging
         elif best is not None:
             break
         if quadratic:
@@ -49,7 +48,7 @@ def tune_set(candidates: Iterator[tuple[SetEvidence, float]], alpha: float) -> S
             "likelihood; check that the link suits these data"
         )
     rounds = tuple(_rounds(best.local, second, drop)) if second else ()
-    return replace(best, tuning=replace(best.tuning, rounds=rounds))
+    return replace(best, tuning=SetTuning(radius, rounds))
 
 
 def _averaging(local: Expansion, alpha: float) -> tuple[float, float, bool]:
