@@ -14,7 +14,7 @@ from symbound.bounds.approximate import replicates_for, wilks_value
 from symbound.bounds.confidence import ConfidenceSet, set_for_design
 from symbound.bounds.replicates import check_sampling
 from symbound.bounds.results import ConditionFailed, RiskBound
-from symbound.bounds.risk import METHODS, bound_for_design
+from symbound.bounds.risk import bound_for_design, check_method
 from symbound.bounds.settings import checked_region
 from symbound.display import Displayed
 from symbound.errors import InputError, NotCertified, SeparationError, SymboundError
@@ -104,8 +104,7 @@ def certify(
     means. Whatever rests on the model is withheld if the data reject it or a truth replaces it.
     A truth from a family is tested too.
     """
-    if method not in ("best", *METHODS):
-        raise InputError(f"unknown method {method!r}: choose from best, {', '.join(METHODS)}")
+    check_method(method)
     design = build_design(
         model.family, X, y, data=data, trials=trials, weights=weights, offset=offset
     )

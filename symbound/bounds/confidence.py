@@ -71,12 +71,15 @@ class ConfidenceSet(Displayed):
 
     def contains(self, theta: Any) -> bool:
         """Whether theta is in the set. A tie within rounding counts as inside."""
-        theta, region = coefficients(theta, len(self.centre), "theta"), self.rows.region
-        if region is not None and not (np.clip(theta, *region.T) == theta).all():
+        theta = coefficients(theta, len(self.centre), "theta")
+        if not self.rows.in_region(theta):
             return False
-        start = _fall(self.model, self.design, self.rows, self.centre)
-        fall = _fall(self.model, self.design, self.rows, theta) - start
-        return bool(fall <= self.drop + 1e-12 * start)
+        fall = _fall(self.model, self.design, self.rows, theta) - self._centre_fall
+        return bool(fall <= self.drop + 1e-12 * self._centre_fall)
+
+    @cached_property
+    def _centre_fall(self) -> float:
+        return _fall(self.model, self.design, self.rows, self.centre)
 
     @property
     def intervals(self) -> Floats:

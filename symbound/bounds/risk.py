@@ -82,8 +82,7 @@ def bound_for_design(
     region: Any = None,
 ) -> RiskBound:
     """`risk_bound` for a design that is already built."""
-    if method not in ("best", *METHODS):
-        raise InputError(f"unknown method {method!r}: choose from best, {', '.join(METHODS)}")
+    check_method(method)
     wilks, alpha = wilks_value(design.X.shape[1], alpha), float(alpha)
     setting = setting_of(model, design, theta0, dispersion, truth, region)
     local, noise = _expansion(model, setting)
@@ -103,6 +102,11 @@ def bound_for_design(
         assumptions=assumptions_of(model, setting.rows, truth, "theta0"),
         evidence=RiskEvidence(setting, local.frame.basis, found.tuning),
     )
+
+
+def check_method(method: str) -> None:
+    if method not in ("best", *METHODS):
+        raise InputError(f"unknown method {method!r}: choose from best, {', '.join(METHODS)}")
 
 
 def setting_of(

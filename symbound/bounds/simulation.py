@@ -176,7 +176,7 @@ def _experiment(
     eta = rows.X @ theta0 + rows.offset
     if not valid.contains(eta).all():
         raise InputError(f"theta0 puts some row's eta outside its valid range {valid}")
-    if rows.region is not None and not (np.clip(theta0, *rows.region.T) == theta0).all():
+    if not rows.in_region(theta0):
         raise InputError(f"theta0 = {theta0.tolist()} lies outside the region")
     if truth is None:
         truth = Truth(model.family, model.kernels.mean(eta), rows.dispersion)

@@ -38,7 +38,7 @@ def enclose_cells(expression: sp.Expr, x: sp.Symbol, edges: ArrayLike) -> tuple[
     counts as defined.
     """
     edges = _checked(edges)
-    curve, left, right = _curve(expression, x), edges[:-1], edges[1:]
+    curve, left, right = curve_of(expression, x), edges[:-1], edges[1:]
     lower, upper = np.full(len(left), -np.inf), np.full(len(left), np.inf)
     loose = np.ones(len(left), dtype=bool)
     with np.errstate(all="ignore"), precision(_BITS[0]):
@@ -61,7 +61,7 @@ def taylor_cells(
     k runs from 0 to `order`, and the whole remainder is in the term k = 0. A row is -inf and inf
     where the expression is not provably analytic on the cell, but for removable singularities.
     """
-    edges, curve = _checked(edges), _curve(expression, x)
+    edges, curve = _checked(edges), curve_of(expression, x)
     bounds = np.tile([-np.inf, np.inf], (len(edges) - 1, order + 1, 1))
     with precision(_BITS[0]):
         for cell, (low, high) in enumerate(itertools.pairwise(edges.tolist())):
@@ -87,7 +87,7 @@ def _checked(edges: ArrayLike) -> Floats:
     return edges
 
 
-_curve = functools.lru_cache(maxsize=256)(Curve)
+curve_of = functools.lru_cache(maxsize=256)(Curve)
 
 
 def _blocks(

@@ -16,8 +16,8 @@ from itertools import pairwise
 import numpy as np
 import sympy as sp
 
-from symbound.proofs.cells import taylor_cells
-from symbound.proofs.enclosures import Curve, enclose
+from symbound.proofs.cells import curve_of, taylor_cells
+from symbound.proofs.enclosures import enclose
 from symbound.proofs.intervals import Interval
 from symbound.proofs.spans import TINY, Floats, Span, sum_error
 from symbound.proofs.taylor import Undefined
@@ -235,9 +235,6 @@ def _block(function: Tabulated, index: int) -> _Models:
     return _Models(*(np.array(column) for column in zip(*done, strict=True)))
 
 
-_forms = lru_cache(maxsize=256)(Curve)
-
-
 def _model(function: Tabulated, left: float, right: float, powers: Floats) -> Span:
     """The coefficients of a Taylor model, or of a constant one where that is narrower."""
     lower, upper = taylor_cells(function.expr, function.symbol, np.array([left, right]), _ORDER)
@@ -245,7 +242,7 @@ def _model(function: Tabulated, left: float, right: float, powers: Floats) -> Sp
     remainder = terms.radius @ powers
     if remainder < 1e-3 * terms.size[0]:
         return terms
-    cell, forms = Interval.of(left, right), _forms(function.expr, function.symbol)
+    cell, forms = Interval.of(left, right), curve_of(function.expr, function.symbol)
     try:
         values = forms.plain.interval(cell)
     except Undefined:

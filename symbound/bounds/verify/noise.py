@@ -49,7 +49,7 @@ def expand(setting: Setting, basis: Floats) -> tuple[Expansion, Noise]:
     """E L around θ₀ in the given basis, and the noise on top of it."""
     likelihood, rows, theta0 = setting.likelihood, setting.rows, setting.theta0
     frame = Frame(rows.X, basis)
-    if rows.region is not None and not (np.clip(theta0, *rows.region.T) == theta0).all():
+    if not rows.in_region(theta0):
         raise NotCertified(f"theta0 = {theta0.round(6).tolist()} lies outside the region; widen it")
     if setting.truth is None:
         local = Expansion(likelihood, rows, theta0, frame)

@@ -84,6 +84,9 @@ class Rows:
         """Weight over dispersion. A weight may be the rounded product of a weight and trials."""
         return Span.rounded(self.weights) / self.dispersion
 
+    def in_region(self, theta: Floats) -> bool:
+        return self.region is None or bool((np.clip(theta, *self.region.T) == theta).all())
+
     def predictor(self, theta: Span | Floats) -> Span:
         return product(self.X, theta) + self.offset
 
