@@ -7,8 +7,9 @@ solvers. With --correlated, neighbours have correlation 0.8, and means and scale
 
 Every time includes the checks on the input. Each peer runs every solver that it has for the model,
 at the loosest tolerance that brings the coefficients within 1e-8, with one thread and with all;
-its best time counts. On the large cases, a Newton solver that is over twice as slow as the best
-peer on a twentieth of the rows is not run on them all. The floor is X @ theta and X'X.
+the fastest is then timed in turns with symbound. On the large cases, a Newton solver that is over
+twice as slow as the best peer on a twentieth of the rows is not run on them all. The floor is
+X @ theta and X'X.
 """
 
 import os
@@ -129,12 +130,14 @@ def seconds(run, budget=0.1):
     return min(times), result
 
 
-def with_best_threads(run, budget=0.1):
-    timings = []
-    for count in {1, os.cpu_count()}:
-        with THREADS.limit(limits=count):
-            timings.append(seconds(run, budget))
-    return min(timings, key=lambda timing: timing[0])
+def side_by_side(*runs, budget=0.3):
+    """The least time of each, over rounds in which they take turns with one thread and with all."""
+    best, start = np.full(len(runs), np.inf), time.perf_counter()
+    while time.perf_counter() - start < budget:
+        for count in {1, os.cpu_count()}:
+            with THREADS.limit(limits=count):
+                best = np.minimum(best, [seconds(run, budget / 30)[0] for run in runs])
+    return best
 
 
 def exact(model, X, y):
@@ -155,11 +158,7 @@ def ranked(candidates, X, y, target, first):
             if found and took > max(0.1, 4 * min(found)[0]):
                 break
             if np.abs(coef - target).max() <= 1e-8:
-                if took < 2:
-                    took = min(took, with_best_threads(run)[0])
-                else:
-                    with THREADS.limit(limits=1):
-                        took = min(took, seconds(run)[0])
+                took = min(took, *side_by_side(run, budget=0.2))
                 found.append((took, name, tol))
                 break
     return sorted(found)
@@ -198,13 +197,17 @@ def single(n, p, name, model, draw, candidates):
     X, eta = design(n, p, rng)
     y = draw(rng, model.mean(eta)).astype(float)
     target, error = exact(model, X, y)
-    ours, _ = with_best_threads(lambda: model.fit(X, y).coef, 0.4 if X.size > 10**6 else 0.1)
-    floor = with_best_threads(lambda: (X @ target, X.T @ X), 0.02)[0]
     tracemalloc.start()
     model.fit(X, y)
     memory = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    took, peer, _ = fastest_peer(model, candidates, X, y, target)
+    _, peer, tol = fastest_peer(model, candidates, X, y, target)
+    ours, took, floor = side_by_side(
+        lambda: model.fit(X, y).coef,
+        partial(candidates[peer], X, y, tol),
+        lambda: (X @ target, X.T @ X),
+        budget=6 if X.size > 10**6 else 1,
+    )
     row(f"{n:,} x {p}", name, ours, error, peer, took, f"{floor * 1e3:.3g}", f"{memory:.1f}")
 
 
@@ -213,10 +216,14 @@ def many(name, model, draw, candidates):
     rng = np.random.default_rng(1)
     X, eta = design(200, 3, rng)
     Y = draw(rng, np.tile(model.mean(eta), (REPLICATES, 1))).astype(float)
-    ours, fits = with_best_threads(lambda: model.fit_many(X, Y), 0.4)
+    fits = model.fit_many(X, Y)
     targets = np.array([exact(model, X, y)[0] for y in Y[:100]])
     _, peer, tol = ranked(candidates, X, Y[0], targets[0], {})[0]
-    took, _ = with_best_threads(lambda: [candidates[peer](X, y, tol) for y in Y[:100]])
+    ours, took = side_by_side(
+        lambda: model.fit_many(X, Y),
+        lambda: [candidates[peer](X, y, tol) for y in Y[:100]],
+        budget=2,
+    )
     error = np.abs(fits.coef[:100] - targets).max()
     row(f"{REPLICATES:,} x (200 x 3)", name, ours, error, peer, took * REPLICATES / 100)
 

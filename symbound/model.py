@@ -177,7 +177,7 @@ class Model(Displayed):
 
         self.formulas.require_values()
         design = build_design(
-            self.family, X, y, data=data, trials=trials, weights=weights, offset=offset
+            self.family, X, y, data=data, trials=trials, weights=weights, offset=offset, scan=False
         )
         return fit_design(self.formulas, self.kernels, design, **options)
 

@@ -23,11 +23,13 @@ def build_design(
     trials: Any = None,
     weights: Any = None,
     offset: Any = None,
+    scan: bool = True,
 ) -> Design:
     """Check the input. X is used as given; a formula adds the intercept and drops missing rows.
 
     With a formula, `trials`, `weights` and `offset` may name columns of `data`. A design needs no
-    responses: leave out y, or the left side of the formula.
+    responses: leave out y, or the left side of the formula. Without `scan`, NaN and infinity in X
+    are left for `fit_design` to refuse, which saves it a pass.
     """
     responses = responses_of(family)
     if isinstance(X, str):
@@ -44,7 +46,10 @@ def build_design(
     if hasattr(X, "iloc"):
         _refuse_text(X)
         _refuse_misaligned(X, y=y, trials=trials, weights=weights, offset=offset)
-    return design_from_arrays(responses, X, y, trials, weights, offset)
+    design = design_from_arrays(responses, X, y, trials, weights, offset)
+    if scan:
+        design.require_finite()
+    return design
 
 
 def _refuse_text(X: Any) -> None:

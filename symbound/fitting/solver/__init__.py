@@ -19,6 +19,7 @@ _MODULES = (
     "newton",
     "starts",
     "existence",
+    "approach",
     "shortcut",
     "solve",
     "estimate",

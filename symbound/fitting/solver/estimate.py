@@ -120,7 +120,9 @@ def converged_solution(
     if design.y is None:
         raise InputError("there are no responses to fit: give y, or a formula such as 'y ~ x'")
     problem = Problem.of(likelihood, design, workers)
-    solution = maximise(problem, check_start(start, problem.p))
+    if problem.n < len(design.y):  # rows of weight 0 are not read again
+        design.require_finite()
+    solution = maximise(problem, check_start(start, problem.p), design.require_finite)
     if solution.status == "separated" and solution.escaped is not None:
         infinite = _named(design.names, solution.infinite)
         shown = ", ".join(infinite[:12]) + (

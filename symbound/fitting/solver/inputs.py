@@ -38,6 +38,7 @@ class Design:
 
     `y` is on the scale of the mean, `weights` is trials times weights, and `dropped` counts the
     rows left out for missing values. `encoding` rebuilds a formula's columns from new data.
+    Unless it is `scanned`, X may still hold NaN or infinity: a fit finds that out on its way.
     """
 
     X: Any
@@ -48,6 +49,11 @@ class Design:
     names: tuple[str, ...]
     dropped: int = 0
     encoding: Any = None
+    scanned: bool = True
+
+    def require_finite(self) -> None:
+        if not self.scanned:
+            _scan(self.X, self.names, position)
 
     def dense(self) -> np.ndarray:
         return as_dense(self.X)
@@ -107,6 +113,12 @@ def check_matrix(
     X: Any, names: Sequence[str] | None = None, locate: Locator = position
 ) -> tuple[Any, tuple[str, ...]]:
     """X as a finite matrix, and the names of its columns."""
+    X, labels = _as_matrix(X, names)
+    _scan(X, labels, locate)
+    return X, labels
+
+
+def _as_matrix(X: Any, names: Sequence[str] | None) -> tuple[Any, tuple[str, ...]]:
     if names is None and hasattr(X, "columns"):
         names = [str(name) for name in X.columns]
     X = X.tocsr().astype(float, copy=False) if is_sparse(X) else as_numbers(X, "X")
@@ -122,13 +134,16 @@ def check_matrix(
     labels = tuple(names) if names is not None else tuple([f"x{j}" for j in range(p)])
     if not is_sparse(X) and n * p <= _COPIED_BELOW:
         X = np.array(X, dtype=float, order="F")
+    return X, labels
+
+
+def _scan(X: Any, labels: tuple[str, ...], locate: Locator) -> None:
     if not _all_finite(X.data if is_sparse(X) else X):
-        for first in range(0, n, 1024):
+        for first in range(0, X.shape[0], 1024):
             part = as_dense(X[first : first + 1024])
             for i, j in np.argwhere(~np.isfinite(part))[:1]:
                 where = f"{locate([first + int(i)])}, column {labels[j]!r}"
                 raise InputError(f"X is {part[i, j]} in {where}: every value must be finite")
-    return X, labels
 
 
 def borrowed_rows(X: Any) -> bytes:
@@ -224,5 +239,7 @@ def check_start(start: Any, p: int) -> np.ndarray | None:
 def design_from_arrays(
     responses: Responses, X: Any, y: Any, trials: Any, weights: Any, offset: Any
 ) -> Design:
-    X, names = check_matrix(X)
-    return Design(X, *check_rows(responses, X.shape[:1], y, trials, weights, offset), names)
+    """The design, with X not yet scanned."""
+    X, names = _as_matrix(X, None)
+    rows = check_rows(responses, X.shape[:1], y, trials, weights, offset)
+    return Design(X, *rows, names, scanned=False)

@@ -1,8 +1,9 @@
 """The weighted log-likelihood of a design, summed over cache-sized blocks of rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,17 +20,23 @@ _FLOAT = np.dtype(float)
 
 
 class Point(NamedTuple):
-    """L and its derivatives at `theta`; `hessian` is minus the second derivative."""
+    """L and its derivatives at `theta`; `hessian` is minus the second derivative.
+
+    The last three are sums over the rows, which set the scale of rounding and of sampling error.
+    """
 
     theta: np.ndarray
     value: float
     gradient: np.ndarray
     hessian: np.ndarray
-    value_squares: (
-        float  # sums over the rows, which set the scale of rounding and of sampling error
-    )
+    value_squares: float
     score_squares: float
     curvature: float
+
+
+def product(X: Any, vector: np.ndarray) -> np.ndarray:
+    """X @ vector. `dot` lets other threads run meanwhile, but would copy a strided X."""
+    return X.dot(vector) if type(X) is np.ndarray and X.flags.forc else X @ vector
 
 
 def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64) -> np.ndarray:
@@ -37,16 +44,19 @@ def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64
     if not isinstance(X, np.ndarray):
         return (X.T @ (X if weights is None else X.multiply(weights[:, None]).tocsr())).toarray()
     if weights is None:
-        return X.T @ X
-    if X.shape[1] <= 12 or not weights.min() >= 0:
+        return product(X.T, X)
+    if X.size <= 10_000 or not weights.min() >= 0:
         return (X.T * weights).dot(X)
     scaled: np.ndarray = X.astype(precision)
-    scaled *= np.sqrt(weights).astype(precision)[:, None]
-    return (scaled.T @ scaled).astype(float, copy=False)
+    scaled *= np.sqrt(weights, dtype=precision)[:, None]
+    return scaled.T.dot(scaled).astype(float, copy=False)
 
 
 class Problem(NamedTuple):
-    """Rows of positive weight. With a `basis`, the design is X @ basis, formed block by block."""
+    """Rows of positive weight. With a `basis`, the design is X @ basis, formed block by block.
+
+    `precision` is that of the products in a Hessian; everything else is always float64.
+    """
 
     likelihood: Likelihood
     X: Any
@@ -55,6 +65,8 @@ class Problem(NamedTuple):
     offset: np.ndarray | None = None
     basis: Any = None
     workers: int = 1
+    spread: Callable = map
+    precision: type = np.float64
 
     @classmethod
     def of(cls, likelihood: Likelihood, design: Design, workers: int = 1) -> "Problem":
@@ -74,8 +86,16 @@ class Problem(NamedTuple):
     def rows(self, index: Any) -> "Problem":
         weights = None if self.weights is None else self.weights[index]
         offset = None if self.offset is None else self.offset[index]
-        X, y = self.X[index], self.y[index]
-        return Problem(self.likelihood, X, y, weights, offset, self.basis, self.workers)
+        return Problem(self.likelihood, self.X[index], self.y[index], weights, offset, *self[5:])
+
+    @contextmanager
+    def threaded(self) -> Iterator["Problem"]:
+        """The same problem with its threads started, for as many sums as the context holds."""
+        if self.workers == 1 or self.spread is not map:
+            yield self
+        else:
+            with ThreadPoolExecutor(self.workers) as pool:
+                yield self._replace(spread=pool.map)
 
     def plain(self) -> "Problem":
         """The same problem with its design as one float64 matrix."""
@@ -108,9 +128,9 @@ class Problem(NamedTuple):
         size = math.ceil(n / (blocks + -blocks % (2 if blocks <= _TASKS else _TASKS)))
 
         def run(first: int) -> tuple:
-            with np.errstate(all="ignore"):
-                return part(self.rows(slice(first, first + size)).plain())
+            return part(self.rows(slice(first, first + size)).plain())
 
+        @np.errstate(all="ignore")  # a new thread does not inherit the caller's setting
         def fold(parts: Any) -> tuple:
             sums = next(parts)
             for more in parts:
@@ -121,10 +141,8 @@ class Problem(NamedTuple):
         firsts = range(0, n, size)
         length = math.ceil(len(firsts) / _TASKS)
         runs = [map(run, firsts[i : i + length]) for i in range(0, len(firsts), length)]
-        if self.workers == 1:
-            return fold(map(fold, runs))
-        with ThreadPoolExecutor(self.workers) as pool:
-            return fold(pool.map(fold, runs))
+        with self.threaded() as shared:
+            return fold(shared.spread(fold, runs))
 
     def by_row(self, part: Callable[["Problem"], np.ndarray]) -> np.ndarray:
         """Join the values that `part` gives for the rows of each block."""
@@ -136,7 +154,12 @@ class Problem(NamedTuple):
 
     def at(self, theta: np.ndarray) -> np.ndarray:
         """Eta in a block."""
-        return self.X @ theta if self.offset is None else self.X @ theta + self.offset
+        moves = product(self.X, theta)
+        return moves if self.offset is None else moves + self.offset
+
+    def moments(self, values: np.ndarray) -> np.ndarray:
+        """X' values in a block."""
+        return product(self.X.T, values)
 
     def eta(self, theta: np.ndarray) -> np.ndarray:
         return self.by_row(lambda block: block.at(theta))
@@ -149,7 +172,6 @@ class Problem(NamedTuple):
 
     def evaluate(self, theta: np.ndarray) -> Point:
         """The point at theta. Its value is -inf if anything there is not finite."""
-
         point = Point(theta, *self.total(lambda block: block._sums(theta)))
         finite = math.isfinite(point.value + point.score_squares + point.curvature)
         return point if finite else point._replace(value=-math.inf)
@@ -159,7 +181,8 @@ class Problem(NamedTuple):
         if (w := self.weights) is not None:
             values, scores, curvatures = values * w, scores * w, curvatures * w
         sums = ddot(values, values), ddot(scores, scores), dasum(curvatures)
-        return float(np.add.reduce(values)), scores @ self.X, gram(self.X, curvatures), *sums
+        hessian = gram(self.X, curvatures, self.precision)
+        return float(np.add.reduce(values)), self.moments(scores), hessian, *sums
 
     def value(self, theta: np.ndarray) -> float:
         def part(block: Problem) -> tuple:

@@ -1,6 +1,7 @@
 """The maximiser of a likelihood, or the reason that there is none."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -52,16 +53,22 @@ class Solution:
             return self.problem.value(self.inner)
 
 
-def maximise(problem: Problem, start: np.ndarray | None = None) -> Solution:
-    """Maximise L. The start is only a hint: a bad one costs time and changes nothing else."""
-    with np.errstate(all="ignore"):
-        fast = shortcut(problem, start)
-        if fast is None:
-            return _solve(problem, start)
-        if not fast.verified:
-            return _solve(problem, fast.theta, near=start is None and problem.X.size > _SEARCHED)
-    theta, aliased = fast.theta, np.zeros(problem.p, bool)
-    return Solution("converged", theta, None, fast.passes, problem, theta, None, aliased)
+@np.errstate(all="ignore")
+def maximise(
+    problem: Problem, start: np.ndarray | None = None, scan: Callable[[], None] = lambda: None
+) -> Solution:
+    """Maximise L. The start is only a hint: a bad one costs time and changes nothing else.
+
+    `scan` refuses an X that is not finite. A verified shortcut has shown that it is.
+    """
+    fast = shortcut(problem, start)
+    if fast is not None and fast.verified:
+        theta, aliased = fast.theta, np.zeros(problem.p, bool)
+        return Solution("converged", theta, None, fast.passes, problem, theta, None, aliased)
+    scan()
+    if fast is None:
+        return _solve(problem, start)
+    return _solve(problem, fast.theta, near=start is None and problem.X.size > _SEARCHED)
 
 
 def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:

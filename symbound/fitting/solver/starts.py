@@ -66,8 +66,8 @@ def scoring_start(problem: Problem, metric: np.ndarray, shrink: float) -> tuple[
             size += working @ working
         information = block.weighted(information)
         return (
-            gram(block.X, information),
-            (information * working) @ block.X,
+            gram(block.X, information, block.precision),
+            block.moments(information * working),
             size,
             information.sum(),
         )
@@ -95,7 +95,7 @@ def _linear_start(problem: Problem, metric: np.ndarray) -> tuple[np.ndarray, Sca
 
     def part(block: Problem) -> tuple:
         working = slope * block.y + (eta - slope * means[place])
-        return working @ block.X, working.dot(working)
+        return block.moments(working), working.dot(working)
 
     moments, size = problem.total(part)
     moments /= n
