@@ -61,6 +61,13 @@ def cases():
         yield from ((name, (ETA, eta0, 0.3)) for eta0 in (ETA * (1 + 1e-9), np.roll(ETA, 3)))
 
 
+def cancellation(model, kernel, y, eta, *_):
+    """Near its zero, a score keeps only the rounding of exp, which differs between C and NumPy."""
+    if kernel != "score" or y == model.family.support.high:
+        return 0
+    return np.nan_to_num(2e-14 * np.abs(model.score(y, eta) - model.score(y / 2, eta)), posinf=0)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_both_languages_agree_with_the_library(name, tmp_path):
     model, module = MODELS[name](), imported(source(name, "numpy"))
@@ -69,7 +76,8 @@ def test_both_languages_agree_with_the_library(name, tmp_path):
         expected = getattr(model, kernel)(*arguments)
         assert np.isfinite(expected).sum() > 30
         np.testing.assert_array_equal(module[kernel](*arguments), expected)
-        np.testing.assert_allclose(in_c(library, kernel, *arguments), expected, 1e-10, 1e-300)
+        found, slack = in_c(library, kernel, *arguments), cancellation(model, kernel, *arguments)
+        assert np.isclose(found, expected, 1e-10, 1e-300 + slack, equal_nan=True).all(), kernel
 
 
 def test_the_module_fits_where_symbound_is_not_installed(tmp_path):
