@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -173,13 +174,14 @@ class Model(Displayed):
         **options: Any,
     ) -> Fit:
         """Maximise the likelihood. X is used as given; a formula adds the intercept."""
-        from symbound.fitting import build_design, fit_design
+        return self._fitter(self.kernels, X, y, data, trials, weights, offset, **options)
+
+    @cached_property
+    def _fitter(self) -> Callable[..., Fit]:
+        from symbound.fitting.fit import fit_data
 
         self.formulas.require_values()
-        design = build_design(
-            self.family, X, y, data=data, trials=trials, weights=weights, offset=offset, scan=False
-        )
-        return fit_design(self.formulas, self.kernels, design, **options)
+        return fit_data
 
     def fit_many(self, X: Any, Y: ArrayLike, **options: Any) -> Fits:
         """Fit every row of Y at once."""

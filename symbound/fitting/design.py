@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbound.errors import InputError
 from symbound.fitting.bridge import responses_of
-from symbound.fitting.solver.inputs import Design, as_numbers, design_from_arrays
+from symbound.fitting.solver.inputs import Design, Responses, as_numbers, design_from_arrays
 
 if TYPE_CHECKING:
     from symbound.families import Family
@@ -23,15 +23,21 @@ def build_design(
     trials: Any = None,
     weights: Any = None,
     offset: Any = None,
-    scan: bool = True,
 ) -> Design:
     """Check the input. X is used as given; a formula adds the intercept and drops missing rows.
 
     With a formula, `trials`, `weights` and `offset` may name columns of `data`. A design needs no
-    responses: leave out y, or the left side of the formula. Without `scan`, NaN and infinity in X
-    are left for `fit_design` to refuse, which saves it a pass.
+    responses: leave out y, or the left side of the formula.
     """
-    responses = responses_of(family)
+    design = unscanned_design(responses_of(family), X, y, data, trials, weights, offset)
+    design.require_finite()
+    return design
+
+
+def unscanned_design(
+    responses: Responses, X: Any, y: Any, data: Any, trials: Any, weights: Any, offset: Any
+) -> Design:
+    """The design for a fit, which refuses NaN and infinity in X without a pass of its own."""
     if isinstance(X, str):
         from symbound.fitting.formula import design_from_formula
 
@@ -46,10 +52,7 @@ def build_design(
     if hasattr(X, "iloc"):
         _refuse_text(X)
         _refuse_misaligned(X, y=y, trials=trials, weights=weights, offset=offset)
-    design = design_from_arrays(responses, X, y, trials, weights, offset)
-    if scan:
-        design.require_finite()
-    return design
+    return design_from_arrays(responses, X, y, trials, weights, offset)
 
 
 def _refuse_text(X: Any) -> None:

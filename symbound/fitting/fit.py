@@ -13,6 +13,7 @@ from symbound.display import Displayed
 from symbound.errors import InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.density import full_loglik
+from symbound.fitting.design import unscanned_design
 from symbound.fitting.prediction import linear_predictor
 from symbound.fitting.profile import level_ends
 from symbound.fitting.solver.boundary import at_boundary
@@ -24,6 +25,12 @@ from symbound.fitting.solver.solve import maximise
 if TYPE_CHECKING:
     from symbound.families import Formulas
     from symbound.kernels import Kernels
+
+
+def fit_data(kernels: Kernels, *data: Any, **options: Any) -> Fit:
+    """Check X, y, data, trials, weights and offset, as `build_design` does, and fit them."""
+    design = unscanned_design(likelihood_of(kernels).responses, *data)
+    return fit_design(kernels.formulas, kernels, design, **options)
 
 
 def fit_design(

@@ -66,7 +66,8 @@ def _attempt(first: Callable, second: Callable, block: Any, *arguments: Any) -> 
 
     They are taken a block at a time, so that temporaries stay in the cache.
     """
-    size = np.broadcast(*arguments).size
+    size = arguments[0].size
+    size = size if size != 1 else np.broadcast(*arguments).size
     if size <= block:
         accurate, *values = first(*arguments)
         if accurate is True or not (rest := _failures(accurate, size)).size:

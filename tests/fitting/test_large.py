@@ -57,6 +57,46 @@ def test_awkward_columns(family, link, kind, rng):
     assert newton_error(model, X, y, model.fit(X, y)) < 1e-5
 
 
+@pytest.mark.parametrize(("family", "link"), MODELS)
+@pytest.mark.parametrize("kind", ["independent", "no intercept", "correlated", "one factor"])
+def test_wide_fits_are_exact(family, link, kind, rng):
+    model = sb.Model(family, link)
+    X, y = simulated(model, rng, n=12_000, p=60)
+    if kind == "no intercept":
+        X = 0.1 + X[:, 1:]
+    if kind == "correlated":
+        X[:, 1:] = X[:, 1:].cumsum(axis=1)
+    if kind == "one factor":
+        X[:, 1:] = np.eye(60)[rng.integers(0, 60, len(y)), 1:]
+    fit = model.fit(X, y, offset=rng.normal(size=len(y)) / 4)
+    assert shortcut(fit.solution.problem, None).verified
+    assert newton_error(model, X, y, fit) < 1e-6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_of_huge_curvature_that_the_sample_misses(seed):
+    model, rng = sb.Model("poisson"), np.random.default_rng(seed)
+    X = np.column_stack([np.ones(40_000), rng.standard_t(3, size=(40_000, 4))])
+    y = rng.poisson(np.exp(np.minimum(X @ [0.3, 0.3, -0.2, 0.1, 0.2], 12)))
+    assert newton_error(model, X, y, model.fit(X, y)) < 1e-5
+
+
+@pytest.mark.parametrize(("family", "link"), MODELS)
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("order", "CF")
+def test_a_large_x_that_is_not_finite_is_refused(family, link, bad, order, rng):
+    model = sb.Model(family, link)
+    X, y = simulated(model, rng, n=60_000, p=20)
+    X = np.asarray(X, order=order)
+    # Row 0 is in the sample; a response of either size may give its row a score of exactly 0.
+    for row, weight in [(0, 1), (1 + y[1:].argmax(), 1), (1 + y[1:].argmin(), 1), (59_999, 0)]:
+        weights, good = np.ones(len(y)), X[row, 7]
+        X[row, 7], weights[row] = bad, weight
+        with pytest.raises(sb.InputError, match=rf"X is {bad} in row {row} .*'x7'"):
+            model.fit(X, y, weights=weights)
+        X[row, 7] = good
+
+
 @pytest.mark.parametrize("link", ["logit", "cloglog"])
 @pytest.mark.parametrize("size", [3, 2000])
 def test_separation_in_a_large_fit(link, size, rng):

@@ -119,6 +119,8 @@ def approach(
                 break
             continue
         seen = 1.0 if last is None else max(math.sqrt(gain / last.gain), size / last.size)
+        if last is not None and last.newton and measure is None:
+            seen *= 2  # along that step, the Hessian was on average only half as stale as it is now
         if size <= LAST_STEP and size * seen <= _LEFT:
             return Approach(theta + step, gradient, passes)
         if measure is with_hessian:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,7 @@ def is_constant(values: np.ndarray, value: float) -> bool:
     return values.item(0) == value and (not any(values.strides) or bool((values == value).all()))
 
 
+@lru_cache(maxsize=16)
 def _repeated(value: float, shape: tuple[int, ...]) -> np.ndarray:
     """A read-only array of one value that takes no memory."""
     return np.ndarray(shape, float, np.float64(value).tobytes(), 0, (0,) * len(shape))
@@ -131,10 +133,15 @@ def _as_matrix(X: Any, names: Sequence[str] | None) -> tuple[Any, tuple[str, ...
         raise InputError(f"X is empty: it has {n} rows and {p} columns")
     if p > MAX_COLUMNS:
         raise InputError(f"X has {p} columns; the limit is {MAX_COLUMNS}")
-    labels = tuple(names) if names is not None else tuple([f"x{j}" for j in range(p)])
+    labels = tuple(names) if names is not None else _numbered(p)
     if not is_sparse(X) and n * p <= _COPIED_BELOW:
         X = np.array(X, dtype=float, order="F")
     return X, labels
+
+
+@lru_cache(maxsize=16)
+def _numbered(p: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(p))
 
 
 def _scan(X: Any, labels: tuple[str, ...], locate: Locator) -> None:

@@ -25,7 +25,7 @@ _PATIENCE = 25  # iterations after which the linear program is asked whether the
 _SEARCHED = 10**6  # entries of X, beyond which only a subsample is searched for other maxima
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     """The outcome of a solve: "converged", "boundary", "separated" or "failed".
 
