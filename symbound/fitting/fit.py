@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -59,6 +61,11 @@ class Fit(Estimate, Displayed):
     kernels: Kernels
     kind: ClassVar[str] = "approximate"
 
+    @contextmanager
+    def _reading(self) -> Iterator[Problem]:
+        with super()._reading() as problem, threads(self.design.X.size) as workers:
+            yield problem._replace(workers=workers)
+
     def summary(self) -> str:
         return self.report().rstrip()
 
@@ -84,7 +91,8 @@ class Fit(Estimate, Displayed):
     @cached_property
     def eta(self) -> np.ndarray:
         """The linear predictor of each row, with its offset."""
-        eta = self._problem.eta(self.solution.inner)
+        with self._reading() as problem:
+            eta = problem.eta(self.solution.inner)
         if len(eta) == len(self._used):
             return eta
         every = self.design.X @ self.solution.theta + self.design.offset
@@ -101,8 +109,8 @@ class Fit(Estimate, Displayed):
         """The positions of the rows whose mean is at an end of its range."""
         if not self.on_boundary:
             return np.zeros(0, int)
-        with np.errstate(all="ignore"):
-            rows = at_boundary(self._problem, self.solution.inner)
+        with self._reading() as problem:
+            rows = at_boundary(problem, self.solution.inner)
         return np.flatnonzero(self._used)[rows]
 
     def residuals(self, kind: str = "deviance") -> np.ndarray:
@@ -155,8 +163,8 @@ class Fit(Estimate, Displayed):
             whitened = block.X @ root
             return gram(whitened, scores**2), gram(whitened, curvatures)
 
-        with np.errstate(all="ignore"):
-            meat, bread = self._problem.total(part)
+        with self._reading() as problem:
+            meat, bread = problem.total(part)
             slices = self._outer(root) @ np.linalg.pinv(bread, hermitian=True)
             return slices @ meat @ slices.T
 
@@ -188,8 +196,9 @@ class Fit(Estimate, Displayed):
     @cached_property
     def _has_intercept(self) -> bool:
         X = self.design.X
-        least, greatest = (as_dense(ends).ravel() for ends in (X.min(axis=0), X.max(axis=0)))
-        return bool(((least == greatest) & (least != 0)).any())
+        head = as_dense(X[:1024])
+        candidates = np.flatnonzero((head == head[0]).all(axis=0) & (head[0] != 0))
+        return any((as_dense(X[:, j : j + 1]) == head[0, j]).all() for j in candidates)
 
     @property
     def df_null(self) -> int:
@@ -198,10 +207,9 @@ class Fit(Estimate, Displayed):
     @cached_property
     def null_deviance(self) -> float:
         """The deviance of the offset alone, with a fitted intercept if X has a constant column."""
-        problem = self._problem
-        ones = np.broadcast_to(1.0, (problem.n, int(self._has_intercept)))
-        found = maximise(problem._replace(X=ones, basis=None))
-        with np.errstate(all="ignore"):
+        with self._reading() as problem:
+            ones = np.broadcast_to(1.0, (problem.n, int(self._has_intercept)))
+            found = maximise(problem._replace(X=ones, basis=None))
             return math.nan if found.status == "failed" else found.problem.deviance(found.inner)
 
     @cached_property
@@ -238,8 +246,7 @@ class Fit(Estimate, Displayed):
         if not math.isnan(drop) and found.problem.p:
             inner = replace(found, theta=found.inner, basis=None)
             basis = np.eye(len(self.names)) if found.basis is None else found.basis
-            with threads(self.design.X.size) as workers:
-                problem = self._problem._replace(workers=workers)
+            with self._reading() as problem:
                 for side, sign in enumerate((-1, 1)):
                     ends = level_ends(problem, inner, sign * basis[~found.aliased], drop)
                     intervals[~found.aliased, side] = [sign * value for value, _ in ends]

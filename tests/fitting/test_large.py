@@ -73,6 +73,25 @@ def test_wide_fits_are_exact(family, link, kind, rng):
     assert newton_error(model, X, y, fit) < 1e-6
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1e-22, 1e22, 1e60])
+def test_units_beyond_the_range_of_float32(unit, rng):
+    model = sb.Model("poisson")
+    X, y = simulated(model, rng, n=30_000, p=16)
+    coef, units = model.fit(X, y).coef, np.r_[np.ones(15), unit]
+    assert_allclose(model.fit(X * units, y).coef * units, coef, atol=1e-8)
+    assert_allclose(model.fit(X, y, weights=unit).coef, coef, atol=1e-8)
+
+
+def test_a_start_is_only_a_hint_in_a_large_fit(rng):
+    model = sb.Model("binomial")
+    X, y = simulated(model, rng)
+    fit = model.fit(X, y)
+    assert model.fit(X, y, start=fit.coef).iterations < fit.iterations
+    far = model.fit(X, y, start=np.full(6, 30))
+    assert far.iterations == fit.iterations
+    assert_allclose(far.coef, fit.coef, atol=1e-8)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_rows_of_huge_curvature_that_the_sample_misses(seed):
     model, rng = sb.Model("poisson"), np.random.default_rng(seed)

@@ -20,6 +20,7 @@ _MODULES = (
     "starts",
     "existence",
     "approach",
+    "opening",
     "shortcut",
     "solve",
     "estimate",

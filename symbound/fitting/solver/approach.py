@@ -13,9 +13,13 @@ from symbound.fitting.solver.problem import Problem, gram
 # still taken, and in what is left after it at the rate seen so far.
 LAST_STEP = 1e-5
 _LEFT = 4e-9
-_PASSES = 24
+_PASSES = 16
 _FLOAT32_BELOW = 1e4  # the largest variance inflation factor
 _BEND = 0.3  # the usual ratio of the error after a Newton step to the square of that step
+
+
+# A pass that gives the gradient at theta and some Hessian.
+Measure = Callable[[Problem, np.ndarray], tuple]
 
 
 class Approach(NamedTuple):
@@ -27,15 +31,24 @@ class Approach(NamedTuple):
 
 
 class _Visit(NamedTuple):
+    """A pass, and the step that it proposes."""
+
     theta: np.ndarray
     gradient: np.ndarray
+    inverse: np.ndarray
+    condition: float
+    newton: bool  # whether `inverse` is of the Hessian of all the rows at theta
     step: np.ndarray
     gain: float
     size: float
-    newton: bool  # whether the step is from the Hessian of all the rows at theta
+
+    @property
+    def usable(self) -> bool:
+        ascends = 0 < self.gain < math.inf or self.size == 0
+        return self.condition < 1e12 and ascends and self.size < math.inf
 
 
-def hessian_cost(p: int) -> float:
+def _hessian_cost(p: int) -> float:
     """The time that a float32 Hessian adds to a pass, in passes."""
     return 1 + p / 50
 
@@ -81,53 +94,58 @@ def _renewal_pays(size: float, rate: float, cost: float) -> bool:
     return with_old > max(with_new, 1) + cost
 
 
+def _visit(problem: Problem, theta: np.ndarray, how: Measure | _Visit, units: np.ndarray) -> _Visit:
+    """A pass with a new Hessian, or with the one of an earlier visit brought up to date."""
+    if isinstance(how, _Visit):
+        gradient, condition = gradient_at(problem, theta), how.condition
+        inverse = _updated(how.inverse, theta - how.theta, how.gradient - gradient)
+    else:
+        gradient, hessian = how(problem, theta)
+        inverse, condition = inverse_and_condition(hessian)
+    step = inverse.dot(gradient)
+    gain, size = float(step.dot(gradient)), float(np.abs(step * units).max())
+    return _Visit(theta, gradient, inverse, condition, how is with_hessian, step, gain, size)
+
+
+def _shrinkage(last: _Visit, here: _Visit) -> float:
+    """The factor by which the next step should be shorter, judged by the last two."""
+    seen = max(math.sqrt(here.gain / last.gain), here.size / last.size)
+    # Along its own step, a Hessian is on average half as stale as it is at the end.
+    return 2 * seen if last.newton and not here.newton else seen
+
+
 def approach(
-    problem: Problem,
-    theta: np.ndarray,
-    opening: Callable[[Problem, np.ndarray], tuple],
-    units: np.ndarray,
-    rate: float,
+    problem: Problem, theta: np.ndarray, opening: Measure, rate: float, units: np.ndarray
 ) -> Approach | None:
     """Steps from theta; None if they get nowhere near a maximum.
 
-    `opening` makes the first pass. It gives the gradient and a Hessian with which the steps are
-    expected to shrink by the factor `rate`. `units` turns a step into changes of eta.
+    With the Hessian of the `opening` pass, steps are expected to shrink by the factor `rate`.
+    `units` turns a step into changes of eta, relative to its reach.
     """
     last: _Visit | None = None
-    measure: Callable[[Problem, np.ndarray], tuple] | None = opening
-    inverse, length = np.empty(0), 1.0
+    how: Measure | _Visit = opening
     for passes in range(1, _PASSES + 1):
-        if measure is not None:
-            gradient, hessian = measure(problem, theta)
-            proposed, condition = inverse_and_condition(hessian)
-            precision = np.float32 if condition < _FLOAT32_BELOW else np.float64
-            problem = problem._replace(precision=precision)
-        elif last is not None:
-            gradient, condition = gradient_at(problem, theta), 1.0
-            proposed = _updated(inverse, theta - last.theta, last.gradient - gradient)
-        step = proposed.dot(gradient)
-        gain, size = float(step.dot(gradient)), float(np.abs(step * units).max())
-        usable = condition < 1e12 and 0 <= gain < math.inf
-        if last is None and not usable:
+        here = _visit(problem, theta, how, units)
+        if last is None and not here.usable:
             return None
-        if last is not None and not (usable and gradient.dot(last.step) > -2 * last.gain):
-            if not last.newton:  # the rough Hessian misjudged the curvature
-                theta, last, measure = last.theta, None, with_hessian
-            elif (length := length / 4) > 0.01:
-                theta = last.theta + length * last.step
-            else:
-                break
+        if last is not None and not (here.usable and here.gradient.dot(last.step) > -2 * last.gain):
+            if last.newton:  # too long a step
+                theta = last.theta + (theta - last.theta) / 4
+            else:  # the rough Hessian misjudged the curvature
+                theta, how, last = last.theta, with_hessian, None
             continue
-        seen = 1.0 if last is None else max(math.sqrt(gain / last.gain), size / last.size)
-        if last is not None and last.newton and measure is None:
-            seen *= 2  # along that step, the Hessian was on average only half as stale as it is now
-        if size <= LAST_STEP and size * seen <= _LEFT:
-            return Approach(theta + step, gradient, passes)
-        if measure is with_hessian:
-            rate = _BEND * size
+        seen = 1.0 if last is None else _shrinkage(last, here)
+        left = here.size * (seen if last is not None and last.newton else max(seen, rate))
+        if here.size <= LAST_STEP and left <= _LEFT:
+            return Approach(theta + here.step, here.gradient, passes)
+        if last is not None and last.newton and here.newton and 0.8 < here.size / last.size < 1.25:
+            break  # an exponential tail, or separation: the solver has the means for both
+        if here.newton:
+            rate = _BEND * here.size
         elif last is not None:
             rate = math.sqrt(rate * seen)
-        last = _Visit(theta, gradient, step, gain, size, measure is with_hessian)
-        theta, inverse, length = theta + step, proposed, 1.0
-        measure = with_hessian if _renewal_pays(size, rate, hessian_cost(problem.p)) else None
-    return Approach(last.theta, None, passes) if last is not None and last.newton else None
+        theta, last = theta + here.step, here
+        how = with_hessian if _renewal_pays(here.size, rate, _hessian_cost(problem.p)) else here
+        cheap = here.condition < _FLOAT32_BELOW
+        problem = problem._replace(precision=np.float32 if cheap else np.float64)
+    return Approach(last.theta, None, passes) if last is not None and last.size < 0.1 else None

@@ -1,6 +1,8 @@
 """A fit of arrays: its coefficients now, and everything else when it is first asked for."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -27,12 +29,13 @@ class Estimate:
     def __post_init__(self) -> None:
         object.__setattr__(self, "_witness", borrowed_rows(self.design.X))
 
-    @property
-    def _problem(self) -> Problem:
+    @contextmanager
+    def _reading(self) -> Iterator[Problem]:
         """The solved problem, for figures that read a large X again where it lies."""
         if borrowed_rows(self.design.X) != self._witness:
             raise InputError("X has changed since the fit, and this figure is computed from it")
-        return self.solution.problem
+        with np.errstate(all="ignore"):
+            yield self.solution.problem
 
     @cached_property
     def coef(self) -> np.ndarray:
@@ -58,8 +61,8 @@ class Estimate:
 
     @cached_property
     def deviance(self) -> float:
-        with np.errstate(all="ignore"):
-            return self._problem.deviance(self.solution.inner)
+        with self._reading() as problem:
+            return problem.deviance(self.solution.inner)
 
     @cached_property
     def dispersion(self) -> float:
@@ -74,15 +77,15 @@ class Estimate:
             pearson = np.where(squares > 0, squares / likelihood.variance(eta), 0.0)
             return (block.weighted(pearson).sum(),)
 
-        with np.errstate(all="ignore"):
-            (pearson,) = self._problem.total(part)
+        with self._reading() as problem:
+            (pearson,) = problem.total(part)
         return float(pearson) / self.df_residual if self.df_residual else math.nan
 
     @cached_property
     def _root(self) -> np.ndarray:
         """B with B B' the inverse of the expected information, in the solver's coordinates."""
-        problem, inner = self._problem, self.solution.inner
-        with np.errstate(all="ignore"):
+        inner = self.solution.inner
+        with self._reading() as problem:
             return inverse_gram(
                 problem, lambda block: block.weighted(block.likelihood.information(block.at(inner)))
             )

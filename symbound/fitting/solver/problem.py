@@ -49,7 +49,9 @@ def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64
         return (X.T * weights).dot(X)
     scaled: np.ndarray = X.astype(precision)
     scaled *= np.sqrt(weights, dtype=precision)[:, None]
-    return scaled.T.dot(scaled).astype(float, copy=False)
+    products = scaled.T.dot(scaled).astype(float, copy=False)
+    overflowed = precision is not np.float64 and not math.isfinite(products.trace())
+    return gram(X, weights) if overflowed else products
 
 
 class Problem(NamedTuple):

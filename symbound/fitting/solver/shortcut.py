@@ -7,24 +7,16 @@ that fails is only a start for the solver.
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from symbound.fitting.solver.approach import (
-    LAST_STEP,
-    approach,
-    derivatives,
-    gradient_at,
-    hessian_cost,
-    with_hessian,
-)
+from symbound.fitting.solver.approach import LAST_STEP, approach
 from symbound.fitting.solver.basis import conditioned
 from symbound.fitting.solver.inputs import is_sparse
-from symbound.fitting.solver.newton import is_firm
+from symbound.fitting.solver.newton import is_firm, sampling_scale
+from symbound.fitting.solver.opening import WIDE, opening
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.starts import first_ascent, highest
 from symbound.fitting.solver.steps import Scales
@@ -74,67 +66,23 @@ def _from_sample(problem: Problem, rows: Problem, start: np.ndarray | None) -> S
     if not rough.converged:
         return None
     theta = rough.theta if basis is None else basis.columns @ rough.theta
-    full_rank, units = sample.p == problem.p, widths / scales.reach
-    opening: Callable[[Problem, np.ndarray], tuple] = with_hessian
-    rate = 1.0
-    if basis is None and (variances := _uncorrelated(rows, metric)) is not None:
-        opening, rate = partial(_as_uncorrelated, variances), math.sqrt(2 * problem.p / problem.n)
-    elif full_rank:
-        back = np.eye(problem.p) if basis is None else np.linalg.inv(basis.columns)
-        hessian = rough.point.hessian if basis is None else back.T @ rough.point.hessian @ back
-        opening, rate = partial(_as_sampled, hessian / share), math.sqrt(2 * sample.p / sample.n)
-    end = approach(problem, theta if start is None else start, opening, units, rate)
+    # The maximiser is about p / 2 short of the sample's own, so a start far below it is no help.
+    passable = rough.value - 5 * sample.p * sampling_scale(rough.point, scales)
+    if start is not None and (not likelihood.looks_concave or rows.value(start) > passable):
+        theta = start
+    units = widths / scales.reach
+    end = approach(problem, theta, *opening(sample, basis, metric, rough.point, share), units)
     if end is None:
         return None
     columns = None if basis is None else basis.columns
     verified = (
         end.gradient is not None
-        and full_rank
+        and sample.p == problem.p
         and likelihood.looks_concave
         and _confirms(sample, columns, scales, end.theta, share * end.gradient, units)
         and (not likelihood.bounded or bool(likelihood.allows(problem.eta(end.theta)).all()))
     )
     return Shortcut(end.theta, end.passes, verified)
-
-
-def _as_sampled(hessian: np.ndarray, problem: Problem, theta: np.ndarray) -> tuple:
-    return gradient_at(problem, theta), hessian
-
-
-def _uncorrelated(rows: Problem, metric: np.ndarray) -> np.ndarray | None:
-    """The variances of the columns, if a Hessian is dear and the sample shows no correlation.
-
-    That is, if the eigenvalues of its correlation matrix stay within the Marchenko-Pastur band of
-    independent columns. What the sample says of correlations is then only noise.
-    """
-    if hessian_cost(rows.p) < 2:
-        return None
-    means = rows.moments(np.full(rows.n, 1 / rows.n))
-    covariance = metric - np.outer(means, means)
-    varies = covariance.diagonal() > 1e-9 * metric.diagonal()
-    inner = covariance[np.ix_(varies, varies)]
-    diagonal, spread = np.diag(inner.diagonal()), 1.15 * math.sqrt(rows.p / rows.n)
-    for gap in (inner - (1 - spread) ** 2 * diagonal, (1 + spread) ** 2 * diagonal - inner):
-        if lapack.dpotrf(gap)[1]:
-            return None
-    return np.where(varies, covariance.diagonal(), 0.0)
-
-
-def _as_uncorrelated(variances: np.ndarray, problem: Problem, theta: np.ndarray) -> tuple:
-    """The gradient, and a Hessian that is exact along the constant and theta, and else diagonal."""
-
-    def along(block: Problem, eta: np.ndarray, curvatures: np.ndarray) -> tuple:
-        moves = eta if block.offset is None else eta - block.offset
-        return curvatures.sum(), block.moments(curvatures), block.moments(curvatures * moves)
-
-    gradient, total, sums, image = derivatives(problem, theta, along)
-    image = image - sums * (sums.dot(theta) / total)
-    diagonal = total * variances
-    expected = diagonal * theta
-    hessian = np.outer(sums, sums / total) + np.diag(diagonal)
-    hessian += np.outer(image, image / image.dot(theta))
-    hessian -= np.outer(expected, expected / expected.dot(theta))
-    return gradient, hessian
 
 
 def _confirms(
@@ -154,7 +102,7 @@ def _confirms(
         moves = units * (step if columns is None else columns @ step)
         return bool(np.abs(moves).max() <= 3 * LAST_STEP) and is_firm(hessian, scales)
 
-    if hessian_cost(sample.p) >= 2:  # the least curvature of a row gives a lower bound for free
+    if sample.p >= WIDE:  # the least curvature of a row gives a lower bound for free
         least = sample.weighted(sample.likelihood.terms(sample.y, sample.eta(theta))[2]).min()
         if holds(least * sample.n * scales.metric):
             return True
