@@ -27,31 +27,36 @@ class _Precision:
     the highest that any has asked for, and the last to leave puts back what the first one found."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.wanted: dict[int, int] = {}
+        self.lock = threading.RLock()  # the collector may close a context while this is held
+        self.open: dict[object, tuple[int, int]] = {}  # the thread and bits of each context
         self.found = ctx.prec, ctx.cap
+
+    def _wanted(self) -> dict[int, int]:
+        """The bits of each thread's innermost context."""
+        return dict(self.open.copy().values())
 
     @contextmanager
     def __call__(self, bits: int) -> Iterator[None]:
-        """Work with this many bits, and with series of up to MAX_TERMS terms."""
-        thread, before = threading.get_ident(), ctx.prec
-        outer = self.wanted.get(thread)
+        """Work with this many bits, and with series of up to MAX_TERMS terms.
+
+        Contexts may close in any order: one that a time limit interrupts closes when collected.
+        """
+        key, thread, before = object(), threading.get_ident(), ctx.prec
         try:
             with self.lock:
-                self.found = self.found if self.wanted else (ctx.prec, ctx.cap)
-                self.wanted[thread] = bits
-                ctx.prec, ctx.cap = max(self.wanted.values()), MAX_TERMS
+                self.found = self.found if self.open else (ctx.prec, ctx.cap)
+                self.open[key] = thread, bits
+                ctx.prec, ctx.cap = max(self._wanted().values()), MAX_TERMS
             yield
         finally:
             with self.lock:
-                if outer is None:
-                    self.wanted.pop(thread, None)
+                self.open.pop(key, None)
+                if not (wanted := self._wanted()):
+                    ctx.prec, ctx.cap = self.found
+                elif wanted.keys() == {thread}:
+                    ctx.prec = max(before, wanted[thread])
                 else:
-                    self.wanted[thread] = outer
-                if len(self.wanted) > (outer is not None):
-                    ctx.prec = max(self.wanted.values())
-                else:
-                    ctx.prec, ctx.cap = (max(before, outer), MAX_TERMS) if outer else self.found
+                    ctx.prec = max(wanted.values())
 
 
 precision = _Precision()

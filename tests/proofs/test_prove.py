@@ -10,6 +10,7 @@ from flint import ctx
 from symbound.errors import InputError
 from symbound.proofs.checker import from_json, to_json, verify
 from symbound.proofs.search import prove
+from symbound.proofs.taylor import precision
 from symbound.symbolic.parser import parse_expression, symbol
 
 HERE = Path(__file__).parent
@@ -98,6 +99,14 @@ def test_bad_input_names_its_cause(claim, where, cause):
 def test_a_function_without_rules_is_undecided():
     verdict = prove("gamma(x) > 0", {"x": "(1, 2)"})
     assert (verdict.status, verdict.reason) == ("undecided", "there are no rules for gamma")
+
+
+def test_an_interrupted_change_of_precision_is_undone_even_after_the_outer_one():
+    before, abandoned = (ctx.prec, ctx.cap), precision(512)
+    with precision(256):
+        abandoned.__enter__()  # a time limit that strikes just here skips __exit__
+    del abandoned
+    assert (ctx.prec, ctx.cap) == before
 
 
 def test_the_time_limit_holds_in_a_thread_and_leaves_the_precision_alone():
