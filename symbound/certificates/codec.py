@@ -10,6 +10,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from symbound.errors import InputError
 from symbound.symbolic.parser import parse_expression, to_text
@@ -47,7 +48,7 @@ def from_plain(kind: Any, plain: Any) -> Any:
             return Range.parse(plain) if option is Range else parse_expression(plain)
         if origin is tuple and isinstance(plain, list):
             return tuple(from_plain(get_args(option)[0], item) for item in plain)
-        if origin is np.ndarray and isinstance(plain, list):
+        if origin in (np.ndarray, NDArray) and isinstance(plain, list):
             return _array(plain) if get_args(option) else _array(plain).astype(int)
         if is_dataclass(option) and isinstance(plain, dict) and plain.get("is") == origin.__name__:
             hints = get_type_hints(option)

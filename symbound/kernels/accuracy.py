@@ -110,7 +110,7 @@ def _spread(low: float, high: float, count: int, rng: np.random.Generator) -> li
     share = max(count // 6, 1)
     bands = ((SMALLEST, 0.1), (0.1, 10), (10, LARGEST))
     steps = (np.arange(share) + rng.random(share)) / share
-    sizes = np.r_[SMALLEST, LARGEST, *(a * (b / a) ** steps for a, b in bands)]
+    sizes = np.concatenate([[SMALLEST, LARGEST], *(a * (b / a) ** steps for a, b in bands)])
     steps = np.r_[sizes, -sizes]
     near_ends = [end + steps * max(abs(end), 1) for end in (low, high) if math.isfinite(end)]
     points = np.unique(np.r_[steps, *near_ends])

@@ -138,5 +138,5 @@ def assign(errors: np.ndarray, needed: np.ndarray, tolerance: float) -> np.ndarr
         failures = np.c_[needed[cell:] & ~serves[:, cell:], np.ones(len(errors), bool)]
         reaches = failures.argmax(axis=1)
         chosen[cell:] = reaches.argmax()
-        cell += np.flatnonzero(needed[cell : cell + reaches.max()])[-1] + 1
+        cell += int(np.flatnonzero(needed[cell : cell + reaches.max()])[-1]) + 1
     return chosen

@@ -38,7 +38,9 @@ def test_under_a_wrong_mean_it_follows_the_sandwich():
     model = sb.Model("gaussian", "log")
     mean = np.exp(X @ model.fit(X, y).coef)
     bread, meat = ((X.T * w) @ X for w in (mean * (2 * mean - y), (mean * (y - mean)) ** 2))
-    draws = rng.chisquare(1, (200_000, 2)) @ np.linalg.eigvals(np.linalg.solve(bread, meat)) / 2
+    draws = (
+        rng.chisquare(1, (200_000, 2)) @ np.linalg.eigvals(np.linalg.solve(bread, meat)).real / 2
+    )
     found = value(model, X, y, dispersion=1, replicates=50_000)
     assert found == pytest.approx(np.quantile(draws, 0.95), rel=0.05)
 
