@@ -44,7 +44,7 @@ def by_sympy(case: dict) -> tuple[bool, float]:
             parts = [sp.Rel(build(a), build(b), op) for a, op, b in read_claim(case["claim"])]
             failing = sp.Union(*(sp.solveset(~part, symbol(name), domain) for part in parts))
         decided = not failing.has(sp.ConditionSet) and failing.is_empty == case["holds"]
-    except (TimeLimitError, NotImplementedError, TypeError, ValueError):
+    except TimeLimitError, NotImplementedError, TypeError, ValueError:
         decided = False
     return decided, time.perf_counter() - start
 

@@ -23,6 +23,15 @@ def test_type_checkers_see_the_names_that_load():
         assert getattr(sb, name) is getattr(import_module(module), name)
 
 
+def test_signatures_can_be_shown_though_some_types_are_imported_only_for_checking():
+    owners = [getattr(sb, name) for name in sb.__all__]
+    members = [member for owner in owners for _, member in inspect.getmembers(owner)]
+    functions = [f for f in owners + members if inspect.isfunction(f)]
+    assert sb.prove in functions and sb.Model.fit in functions
+    for function in functions:
+        assert str(inspect.signature(function)).startswith("(")
+
+
 def test_a_mistyped_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="modle"):
         _ = sb.modle

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from symbound.model import Model
 if TYPE_CHECKING:
     from symbound.fitting import Design, Fit
 
-Result = TypeVar("Result")
 
 _PAPER_ROWS = 2000  # on more, the paper's route would take most of the time
 _AT_THE_FIT = (
@@ -193,7 +192,7 @@ def certify(
     )
 
 
-def _attempt(
+def _attempt[Result](
     part: Callable[[], Result], refusal: type[Exception]
 ) -> tuple[Result | None, Exception | None]:
     try:

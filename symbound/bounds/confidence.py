@@ -279,7 +279,7 @@ def _centres(model: Model, design: Design, rows: Rows, top: Floats) -> Iterator[
         drawn = replace(design, y=design.y + share * (mean - design.y))
         try:
             fit = fit_design(model.formulas, model.kernels, drawn, start=None if share else top)
-        except (SeparationError, ConvergenceError):
+        except SeparationError, ConvergenceError:
             continue
         if not fit.on_boundary:
             yield fit.coef

@@ -1,7 +1,5 @@
 """A risk bound, and the rounding and wording that every certified figure shares."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field

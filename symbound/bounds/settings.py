@@ -103,7 +103,7 @@ def coefficients(values: Any, p: int, what: str) -> Floats:
 def numbers(values: Any, shape: tuple[int, ...], what: str, form: str) -> Floats:
     try:
         array = np.array(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         array = np.empty(0)
     if array.shape != shape:
         raise InputError(f"{what} must hold {form} of the {shape[0]} coefficients")

@@ -3,8 +3,6 @@
 Checking evaluates the bound again at the stored tuning constants. It searches for nothing.
 """
 
-from __future__ import annotations
-
 import hashlib
 import math
 from dataclasses import dataclass

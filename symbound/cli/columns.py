@@ -31,7 +31,7 @@ class Cells:
     words: pd.Series
 
     @classmethod
-    def of(cls, name: str, column: pd.Series) -> "Cells":
+    def of(cls, name: str, column: pd.Series) -> Cells:
         """Split a column, tidy its words, and leave out those that mean a missing value."""
         if column.dtype.kind in "fiu":
             return cls(name, column.astype(float), pd.Series([], dtype=object))

@@ -23,7 +23,7 @@ class Mentions:
     everything: bool
 
     @classmethod
-    def of(cls, formula: str, columns: Iterable[str], header: Sequence[str]) -> "Mentions":
+    def of(cls, formula: str, columns: Iterable[str], header: Sequence[str]) -> Mentions:
         """Match names exactly, or else apart from letter case where only one column fits."""
         for name in sorted(header, key=len, reverse=True):
             if re.search(r"\w\s+[\w(\[]", name):

@@ -116,7 +116,7 @@ class Study:
 def _number_or_column(text: str | None, frame: DataFrame) -> float | str | None:
     try:
         return text if text is None or text in frame else float(Fraction(text))
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return text
 
 

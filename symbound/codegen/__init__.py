@@ -1,7 +1,5 @@
 """Stand-alone source code for a model."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from symbound.codegen.c import c_file

@@ -21,22 +21,22 @@ class Penalty:
     side: Side = None  # "upper" where `mass` is only a bound
 
     @staticmethod
-    def quadratic(delta: Source) -> "Penalty":
+    def quadratic(delta: Source) -> Penalty:
         """ϰ(t) = exp(−δ(t − 1)₊²), so that pen = δ|u|²/(ρε²)."""
         return Quadratic(_positive(delta, "delta"))
 
     @staticmethod
-    def logarithmic(delta: Source) -> "Penalty":
+    def logarithmic(delta: Source) -> Penalty:
         """ϰ(t) = (t + 1)^(−p−δ), so that pen = +(p + δ)·log(|u|/ε + 2)/ρ."""
         return Logarithmic(_positive(delta, "delta"))
 
     @staticmethod
-    def hybrid(delta: Source, radius: Source) -> "Penalty":
+    def hybrid(delta: Source, radius: Source) -> Penalty:
         """Remark 2.1: δ|u|²/(ρε²) up to |u| = radius, and (p + 1)·log(|u| + 2)/ρ beyond."""
         return Hybrid(_positive(delta, "delta"), _positive(radius, "radius"))
 
     @staticmethod
-    def from_profile(profile: Source) -> "Penalty":
+    def from_profile(profile: Source) -> Penalty:
         """Your own ϰ, in t and optionally p. It is proved positive and non-increasing on t ≥ 0."""
         from symbound.constants.profiles import Profile
 

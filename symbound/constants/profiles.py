@@ -34,7 +34,7 @@ class Profile(Penalty):
     formula: sp.Expr
 
     @classmethod
-    def checked(cls, source: Source) -> "Profile":
+    def checked(cls, source: Source) -> Profile:
         formula = parse_expression(source)
         if unknown := formula.free_symbols - {t, P}:
             raise InputError(f"a profile is a formula in t and p, not in {min(map(str, unknown))}")

@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 import sympy as sp
@@ -12,7 +11,6 @@ from symbound.constants.balls import Special
 
 MAX_SYMBOLIC = 30  # the dimension up to which a sum of symbols or surds is expanded
 MAX_EXPANDED_BITS = 13_000  # Python does not print integers much longer than this
-Number = TypeVar("Number", arb, fmpq)
 k = sp.Symbol("k", integer=True, nonnegative=True)
 
 
@@ -165,7 +163,7 @@ def log_quadratic_mass(p: int, log_delta: float) -> float:
     return float(top + math.log(np.exp(np.maximum(terms - top, -700)).sum()))
 
 
-def _quadratic_sums(p: int, inverse: Number) -> list[Number]:
+def _quadratic_sums[Number: (arb, fmpq)](p: int, inverse: Number) -> list[Number]:
     """The even terms of P₁, and the odd ones without their factor √(π/δ), given 1/δ."""
     sums = []
     for first, start in ((0, fmpq(1)), (1, fmpq(p, 2))):

@@ -1,7 +1,5 @@
 """The named families and links. Each is data for the derivation that a user's own goes through."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Literal

@@ -1,7 +1,5 @@
 """A family's variance: its sign, how fast it changes, and the exponential moments that follow."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

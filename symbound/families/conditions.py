@@ -1,7 +1,5 @@
 """The conditions that the theorems put on a family and a link, whatever the design."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """What a user or the catalogue states about a family, before anything is derived."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """The cumulant function of a density exp(v y) c(y): the logarithm of its total mass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice

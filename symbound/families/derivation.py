@@ -1,7 +1,5 @@
 """From a family's definition to its cumulant function, mean, variance and their inverses."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import sympy as sp

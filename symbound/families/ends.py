@@ -1,7 +1,5 @@
 """The limit of an expression at an end of its range."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache

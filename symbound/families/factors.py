@@ -1,7 +1,5 @@
 """An expression as a fraction of polynomials in its exponentials, roots and other atoms."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache, reduce

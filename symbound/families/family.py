@@ -1,7 +1,5 @@
 """Exponential families: the log-likelihood of a response y is y v - d(v)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The best constant with rate >= a**2 (eta - eta0)**2 on a range."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import product
 from typing import Any

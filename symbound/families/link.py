@@ -1,7 +1,5 @@
 """Links: the mean, or the natural parameter, as a function of the linear predictor eta."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 

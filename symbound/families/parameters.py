@@ -1,7 +1,5 @@
 """The symbols of a user's expression other than its variable: given a value, or left free."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any

@@ -4,8 +4,6 @@ SymPy expands 12**(p/q) by raising the primes of 12 to powers near p, in one cal
 interrupted. It does no such thing to a power of a prime.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import sympy as sp

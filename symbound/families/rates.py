@@ -1,7 +1,5 @@
 """The rate function, -log E exp(mu (L(eta) - L(eta0))), for one row and summed over a design."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Look for the least value of a ratio. This only suggests: the prover confirms what it finds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

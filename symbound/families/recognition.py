@@ -1,7 +1,5 @@
 """Find a sampler for a family: its own, its density's, or that of a family with its variance."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import lru_cache
 

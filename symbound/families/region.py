@@ -1,7 +1,5 @@
 """Where an expression's variables live, and its values and signs at points spread over there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """Samplers of the named families. A response is the mean of `precision` copies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Equations, inverses and antiderivatives; whatever is returned has been checked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import MappingProxyType

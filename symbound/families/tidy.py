@@ -5,8 +5,6 @@ Each rewrite is an identity wherever its result is real, so none can move to ano
 A squared factor could change its sign unseen, so it is taken apart only if that sign is proved.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Draw from exp(v y) c(y) by inverting its distribution function on a table, one for each mean."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """What is assumed of the responses when the model is not taken to be right."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The ranges on which an expression is smooth and keeps within bounds, and witnesses against it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cmp_to_key

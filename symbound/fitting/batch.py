@@ -151,7 +151,7 @@ def _fit_one(stack: Stack, k: int) -> Solution | None:
     try:
         with threads(X.size) as workers:
             return maximise(Problem.of(stack.likelihood, design, workers), start)
-    except (NoValidStart, ConvergenceError):
+    except NoValidStart, ConvergenceError:
         return None
 
 

@@ -1,7 +1,5 @@
 """The error of a model's kernels, measured against Arb at adaptive precision."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass

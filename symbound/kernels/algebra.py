@@ -5,8 +5,6 @@ one point, the probe. The values only steer: they say which term of a sum is the
 sums still lose digits, and every result is an identity whatever they are.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

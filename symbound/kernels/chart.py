@@ -1,7 +1,5 @@
 """A coordinate on the domain of d that does not round away the distance to an end."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import sympy as sp

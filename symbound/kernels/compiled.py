@@ -1,7 +1,5 @@
 """The numeric functions of one model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import lru_cache
@@ -92,7 +90,7 @@ class Kernels:
             function = self._functions[name] = load(self.routines[name])
         try:
             return _evaluate(function, *arguments)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             _check(name, arguments)
             raise
 

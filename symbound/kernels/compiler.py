@@ -1,7 +1,5 @@
 """What the routines of one model share: its parameters, and the functions that it inverts."""
 
-from __future__ import annotations
-
 import math
 
 import sympy as sp

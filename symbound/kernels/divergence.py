@@ -4,8 +4,6 @@ B is a difference where that keeps its digits, and otherwise an integral of d''.
 held in the chart of the domain, and come with the step h between them.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress

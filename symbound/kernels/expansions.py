@@ -1,7 +1,5 @@
 """Atoms that are series in something small, and sums of them that become one series."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The points at which equal formulas are compared, and the choice of one for each range."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

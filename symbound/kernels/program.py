@@ -14,8 +14,6 @@ arithmetic, comparisons and the functions in `operations.py`, there are these op
     integrate(...)     the integral of a routine over its first input, from 0 to 1
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce

@@ -5,8 +5,6 @@ mu B(v1, u) + (1 - mu) B(v0, u), in which nothing cancels. The literal formula i
 is kept wherever its running error bound allows.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial, reduce

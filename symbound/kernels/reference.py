@@ -1,7 +1,5 @@
 """True values of formulas, from Arb at adaptive precision."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 

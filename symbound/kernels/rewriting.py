@@ -6,8 +6,6 @@ limit can be split into that limit and a remainder, which `Algebra.settle` does 
 cancels.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction

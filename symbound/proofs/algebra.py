@@ -35,12 +35,12 @@ class Atom(str):
     """
 
     kind: str
-    argument: "Sum"
+    argument: Sum
     order: int
-    variables: frozenset["Variable"]
+    variables: frozenset[Variable]
 
     @classmethod
-    def of(cls, kind: str, argument: "Sum", order: int = 0) -> "Atom":
+    def of(cls, kind: str, argument: Sum, order: int = 0) -> Atom:
         atom = Atom(f"{kind}{order or ''}({argument.key})")
         atom.kind, atom.argument, atom.order = kind, argument, order
         atom.variables = argument.variables
@@ -51,17 +51,17 @@ class Variable(Atom):
     """A real variable between two constants; None stands for an infinite end."""
 
     name: str
-    low: "Sum | None"
-    high: "Sum | None"
+    low: Sum | None
+    high: Sum | None
 
     @classmethod
-    def between(cls, name: str, low: "Sum | None", high: "Sum | None") -> "Variable":
+    def between(cls, name: str, low: Sum | None, high: Sum | None) -> Variable:
         x = cls(f"${name}[{';'.join('' if end is None else end.key for end in (low, high))}]")
         x.kind, x.argument, x.order, x.variables = "variable", ZERO, 0, frozenset([x])
         x.name, x.low, x.high = name, low, high
         return x
 
-    def end(self, side: int) -> "Sum | None":
+    def end(self, side: int) -> Sum | None:
         """The low end for side -1, and the high end for side 1."""
         return self.low if side < 0 else self.high
 
@@ -109,7 +109,7 @@ class Sum:
         for atom in self.atoms:
             yield from atom.argument.powers()
 
-    def collect(self, chosen: Callable[[Atom], object]) -> dict[Monomial, "Sum"]:
+    def collect(self, chosen: Callable[[Atom], object]) -> dict[Monomial, Sum]:
         """The coefficient of each monomial in the chosen atoms."""
         inside = set(filter(chosen, self.atoms))
         groups: dict[Monomial, dict[Monomial, fmpq]] = {}
@@ -130,19 +130,19 @@ class Sum:
     def __bool__(self) -> bool:
         return bool(self.terms)
 
-    def __add__(self, other: "Operand") -> "Sum":
+    def __add__(self, other: Operand) -> Sum:
         return total((self, number(other)))
 
-    def __sub__(self, other: "Operand") -> "Sum":
+    def __sub__(self, other: Operand) -> Sum:
         return self + number(other) * -1
 
-    def __rsub__(self, other: "Operand") -> "Sum":
+    def __rsub__(self, other: Operand) -> Sum:
         return -self + other
 
-    def __neg__(self) -> "Sum":
+    def __neg__(self) -> Sum:
         return self * -1
 
-    def __mul__(self, other: "Operand") -> "Sum":
+    def __mul__(self, other: Operand) -> Sum:
         if not isinstance(other, Sum):
             scale = fmpq(other.numerator, other.denominator)
             return Sum({m: c * scale for m, c in self.terms.items()} if scale else {})
@@ -154,7 +154,7 @@ class Sum:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __pow__(self, k: int) -> "Sum":
+    def __pow__(self, k: int) -> Sum:
         """A whole power that is not negative."""
         if k <= 1:
             need(k >= 0, "a negative power needs a base that is never zero")

@@ -128,7 +128,7 @@ class _Series:
     errors: tuple[Monomial, ...] = ()
 
     @classmethod
-    def of(cls, f: Sum, errors: Iterable[Monomial] = ()) -> "_Series":
+    def of(cls, f: Sum, errors: Iterable[Monomial] = ()) -> _Series:
         largest = _largest(errors)
         terms = _by_scale(f).items()
         visible = {m: c for m, c in terms if not any(m == e or _below(m, e) for e in largest)}
@@ -140,10 +140,10 @@ class _Series:
     def size(self) -> list[Monomial]:
         return _largest([*self.terms, *self.errors])
 
-    def __add__(self, other: "_Series") -> "_Series":
+    def __add__(self, other: _Series) -> _Series:
         return _Series.of(self.sum() + other.sum(), self.errors + other.errors)
 
-    def __mul__(self, other: "_Series | Sum") -> "_Series":
+    def __mul__(self, other: _Series | Sum) -> _Series:
         other = _Series.of(other) if isinstance(other, Sum) else other
         pairs = ((self, other), (other, self))
         errors = _largest(

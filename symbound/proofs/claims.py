@@ -183,7 +183,7 @@ class Extent:
     ends: tuple[Sum, ...]
 
     @classmethod
-    def read(cls, name: str, text: str) -> "Extent":
+    def read(cls, name: str, text: str) -> Extent:
         *texts, low_closed, high_closed = split_range(text)
         infinite = (("-oo",), ("oo", "+oo"))
         try:

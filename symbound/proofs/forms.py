@@ -75,7 +75,7 @@ def one_fraction(expression: sp.Expr, side: int) -> sp.Expr:
 
     try:
         top, bottom = convert(expression)
-    except (OverflowError, ZeroDivisionError):
+    except OverflowError, ZeroDivisionError:
         return expression
     for value, a, b in zip(slots, top.degrees(), bottom.degrees(), strict=False):
         entire = isinstance(value, sp.exp | sp.erfc) and value.args[0].is_polynomial()

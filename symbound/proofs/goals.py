@@ -40,4 +40,4 @@ class Step:
 
     rule: str
     arguments: tuple[str, ...] = ()
-    parts: tuple["Step", ...] = ()
+    parts: tuple[Step, ...] = ()

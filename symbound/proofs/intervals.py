@@ -53,7 +53,7 @@ class Interval:
     high: arb
 
     @classmethod
-    def of(cls, a: Any, b: Any = None) -> "Interval":
+    def of(cls, a: Any, b: Any = None) -> Interval:
         """The interval round a number or a ball, or from the bottom of `a` to the top of `b`."""
         return cls(_below(to_arb(a)), _above(to_arb(a if b is None else b)))
 
@@ -67,28 +67,28 @@ class Interval:
     def is_finite(self) -> bool:
         return self.low.is_finite() and self.high.is_finite()
 
-    def hull(self, other: "Interval") -> "Interval":
+    def hull(self, other: Interval) -> Interval:
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
-    def meet(self, other: "Interval") -> "Interval":
+    def meet(self, other: Interval) -> Interval:
         """The common part of two enclosures of the same values."""
         return Interval(max(self.low, other.low), min(self.high, other.high))
 
-    def __neg__(self) -> "Interval":
+    def __neg__(self) -> Interval:
         return Interval(self.high.neg(exact=True), self.low.neg(exact=True))
 
-    def __abs__(self) -> "Interval":
+    def __abs__(self) -> Interval:
         if self.low >= 0:
             return self
         return -self if self.high <= 0 else Interval(_ZERO, self.hull(-self).high)
 
-    def __add__(self, other: "Interval") -> "Interval":
+    def __add__(self, other: Interval) -> Interval:
         return Interval(_below(self.low + other.low), _above(self.high + other.high))
 
-    def __sub__(self, other: "Interval") -> "Interval":
+    def __sub__(self, other: Interval) -> Interval:
         return self + -other
 
-    def __mul__(self, other: "Interval") -> "Interval":
+    def __mul__(self, other: Interval) -> Interval:
         if self.low > 0 and other.low > 0:
             return Interval(_below(self.low * other.low), _above(self.high * other.high))
         corners = [
@@ -98,10 +98,10 @@ class Interval:
         ]
         return Interval(min(map(_below, corners)), max(map(_above, corners)))
 
-    def __truediv__(self, other: "Interval") -> "Interval":
+    def __truediv__(self, other: Interval) -> Interval:
         return self * other**-1
 
-    def __pow__(self, exponent: int | Fraction) -> "Interval":
+    def __pow__(self, exponent: int | Fraction) -> Interval:
         """A power that is not whole is defined for a base that is not negative."""
         if exponent == 1 or exponent == 0:
             return self if exponent else Interval(_ONE, _ONE)

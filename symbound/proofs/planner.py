@@ -21,9 +21,9 @@ _STEP = 0.3  # the cost of any step, so that no branch is followed for ever
 class _Node:
     goal: Goal
     cost: float
-    plans: list["_Plan"] = field(default_factory=list)
-    waiting: list["_Plan"] = field(default_factory=list)  # the plans that need it next
-    solved: "_Plan | None" = None
+    plans: list[_Plan] = field(default_factory=list)
+    waiting: list[_Plan] = field(default_factory=list)  # the plans that need it next
+    solved: _Plan | None = None
     penalty: float = 0  # on its other moves, once it has been factored
 
 

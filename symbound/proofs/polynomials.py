@@ -87,7 +87,7 @@ class Polynomial:
     steps: list[Exponent]
 
     @classmethod
-    def of(cls, f: Sum) -> "Polynomial | None":
+    def of(cls, f: Sum) -> Polynomial | None:
         """None if f has a negative exponent, or is too large."""
         rows = [dict(monomial) for monomial in f.terms]
         steps: list[Exponent] = []

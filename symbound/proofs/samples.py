@@ -61,8 +61,8 @@ class Points:
         for monomial, c in f.terms.items():
             part = [arb(c)] * self.count
             for atom, e in monomial:
-                part = list(map(arb.__mul__, part, self.power(atom, e)))
-            result = list(map(arb.__add__, result, part))
+                part = list(map(arb.__mul__, part, self.power(atom, e), strict=True))
+            result = list(map(arb.__add__, result, part, strict=True))
         return result
 
     def power(self, atom: Atom, e: Exponent) -> list[arb]:

@@ -1,5 +1,7 @@
 """`prove`: look for a proof and a counterexample in turn, and have the checker confirm either."""
 
+from __future__ import annotations
+
 import contextlib
 import time
 from collections.abc import Iterator, Mapping
@@ -29,7 +31,7 @@ _ROUNDS = 15  # of work on a goal, after which its hard spots are noted
 _SHARE = 0.2  # of the time that goes to counterexamples
 
 
-def prove(claim: "str | sp.Rel", where: Where = None, timeout: float | None = 10) -> Verdict:
+def prove(claim: str | sp.Rel, where: Where = None, timeout: float | None = 10) -> Verdict:
     """Decide whether an inequality is defined and true at every point of a box.
 
     `where` gives each variable a range, such as {"t": "(0, 1]"}. After `timeout` seconds the claim

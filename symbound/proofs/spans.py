@@ -4,8 +4,6 @@ The contract: every result contains the true value. An end that is NaN or infini
 nothing is known, and whoever turns a span into a claim must test that its ends are finite.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -152,7 +152,7 @@ def _order(f: Sum, x: Variable, side: int) -> int:
         if not numeric.series(f, {x: numeric.over(end, {})}, x, 1)[0].contains(0):
             return 0
         found = leading_term(f, x, side)
-    except (Stuck, Undefined):
+    except Stuck, Undefined:
         return 0
     order = found.order or 0
     return int(order) if order in range(_MAX_ORDER) and not found.needs else 0

@@ -5,8 +5,6 @@ queries from a finer table. The cells depend only on the function and its domain
 does not depend on what was asked before. Outside the domain the answer is the whole line.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum

@@ -1,5 +1,7 @@
 """The answer to a claim."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -37,7 +39,7 @@ class Verdict(Displayed):
         return " ".join((self.claim + (f" for all {ranges}" if ranges else "")).split())
 
     @property
-    def witness(self) -> "dict[str, sp.Expr] | None":
+    def witness(self) -> dict[str, sp.Expr] | None:
         """Exact values at which a refuted claim is false or not defined."""
         from symbound.symbolic.parser import parse_expression
 

@@ -85,7 +85,7 @@ def _vanishing(
     seen, found = [points.values(c) for c in known or []], []
     for c in dict.fromkeys(candidates):
         column = points.values(c)
-        if any(all(map(arb.overlaps, column, other)) for other in seen):
+        if any(all(map(arb.overlaps, column, other, strict=True)) for other in seen):
             continue
         values = [
             v for v in samples.Points({**points.columns, x: column}).values(f) if v.is_finite()

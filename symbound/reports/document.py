@@ -3,8 +3,6 @@
 A part's `key` is its name in JSON; a part without one is for people only.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -56,7 +56,7 @@ def _document(table: Table) -> Document:
 def _text(table: Table) -> str:
     rows = [[visible(cell) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     notes = [textwrap.fill(visible(note), 80) for note in table.notes]
     return "\n".join([visible(table.title), "", *lines, "", *notes]) + "\n"
 

@@ -69,7 +69,7 @@ def _grid(grid: parts.Grid) -> Iterator[str]:
         for row in rows:
             cells = [_fill(row[c], width) for c, width in zip(panel, fitted, strict=True)]
             for line in zip_longest(*cells, fillvalue=""):
-                padded = map(_pad, line, fitted, (numeric[c] for c in panel))
+                padded = map(_pad, line, fitted, (numeric[c] for c in panel), strict=True)
                 yield _INDENT + _GAP.join(padded)
 
 

@@ -1,7 +1,5 @@
 """The inverse of a monotone function that has no closed form, as a SymPy function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any

@@ -5,7 +5,6 @@ import numbers
 from collections.abc import Callable
 from fractions import Fraction
 from types import MappingProxyType
-from typing import TypeAlias
 
 import sympy as sp
 from sympy.printing.str import StrPrinter
@@ -13,7 +12,7 @@ from sympy.printing.str import StrPrinter
 from symbound.errors import InputError
 from symbound.symbolic.syntax import MAX_BITS, Node, check_power, quoted, read_expression
 
-Source: TypeAlias = str | sp.Expr | int | float | Fraction
+type Source = str | sp.Expr | int | float | Fraction
 
 CONSTANTS = MappingProxyType({"pi": sp.pi, "E": sp.E, "oo": sp.oo, "EulerGamma": sp.EulerGamma})
 MAX_ORDER = 200  # of a number given to a function that SymPy expands, as in gamma(200)

@@ -39,7 +39,7 @@ class Range:
             raise InputError(f"the range {self} is empty")
 
     @classmethod
-    def parse(cls, source: "str | Range | tuple[Source, Source]") -> "Range":
+    def parse(cls, source: str | Range | tuple[Source, Source]) -> Range:
         """Read text such as "(0, 1]", a SymPy Interval, or a pair, whose finite ends are closed."""
         if isinstance(source, Range):
             return source

@@ -28,7 +28,7 @@ class Node:
     """
 
     head: str
-    parts: tuple["Node", ...] = ()
+    parts: tuple[Node, ...] = ()
     value: Fraction | str = ""
 
     def names(self) -> set[str]:

@@ -110,7 +110,7 @@ def test_fuzzed_bodies_are_refused_cleanly(tmp_path, body):
         parent[key] = rng.choice(junk)
         try:
             assert check(resealed(tmp_path / "fuzz.json", mutant)).statement.startswith(HOEFFDING)
-        except (InputError, NotCertified):
+        except InputError, NotCertified:
             refused += 1
     assert refused > 280
 

@@ -68,7 +68,7 @@ def random_sums(seed, count):
         try:
             f = reader.read(read_expression(text))
             parse_expression(text)
-        except (Stuck, InputError):
+        except Stuck, InputError:
             continue
         if len(f.variables) == len(names) and all(g.is_evident() for g in reader.conditions):
             count -= 1

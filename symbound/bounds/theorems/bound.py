@@ -1,7 +1,7 @@
 """What every theorem returns: a formula in tuning constants that guards its side conditions."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import sympy as sp
 from flint import arb
@@ -15,7 +15,7 @@ from symbound.symbolic.parser import Source, parse_expression, symbol
 
 RHO, EPSILON, S = map(symbol, ("rho", "epsilon", "s"))
 Values = tuple[tuple[sp.Symbol, sp.Expr], ...]
-Input: TypeAlias = Source | Quantity
+type Input = Source | Quantity
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Requirement:
             return
         try:
             ball = accurate_ball(slack, 30)
-        except (NotCertified, InputError):
+        except NotCertified, InputError:
             ball = None
         if ball is None or not (ball > 0 if self.strict else ball >= 0):
             used = [f"{name} = {value}" for name, value in values if self.slack.has(name)]

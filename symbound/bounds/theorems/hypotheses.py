@@ -160,7 +160,7 @@ def _relative_bound(
     try:
         at_target = [np.array(m.xreplace(process.target), dtype=float) for m in (matrix, reference)]
         basis = sp.Matrix(eigh(*at_target)[1]).applyfunc(lambda x: sp.Rational(f"{x:.12g}"))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise NotCertified(f"{what} is singular or has no value at theta0") from None
 
     def extreme(m: sp.Matrix, side: int) -> sp.Expr:

@@ -27,7 +27,7 @@ class Region:
     ranges: tuple[Range, ...]
 
     @classmethod
-    def parse(cls, source: "Region | Mapping[str, Any]") -> "Region":
+    def parse(cls, source: Region | Mapping[str, Any]) -> Region:
         """Read {name: range}."""
         if isinstance(source, Region):
             return source
@@ -78,7 +78,7 @@ class Region:
         """Whether bisection alone shows the formula to be defined, and below `goal`, everywhere."""
         return self._used_by(formula)._ceiling(formula, goal) < goal
 
-    def outside(self, box: "Region | Mapping[str, Any]") -> list["Region"]:
+    def outside(self, box: Region | Mapping[str, Any]) -> list[Region]:
         """Regions that together hold every point of this one that is not in the box."""
         inner, parts = Region.parse(box), []
         if not set(inner.symbols) <= set(self.symbols):
@@ -91,13 +91,13 @@ class Region:
                 parts += [Region.parse(self.where | {name: part}) for part in points]
         return parts
 
-    def around(self, point: Sequence[sp.Expr], margins: Sequence[sp.Expr]) -> "Region":
+    def around(self, point: Sequence[sp.Expr], margins: Sequence[sp.Expr]) -> Region:
         """The closed part of the region that is within the margins of a point in it."""
         rows = zip(self.ranges, point, margins, strict=True)
         ends = [(sp.Max(r.low, x - m), sp.Min(r.high, x + m)) for r, x, m in rows]
         return replace(self, ranges=tuple(map(Range.parse, ends)))
 
-    def enlarged(self, margins: Sequence[sp.Expr]) -> "Region":
+    def enlarged(self, margins: Sequence[sp.Expr]) -> Region:
         """The region with a margin added on both sides of each range."""
         pairs = zip(self.ranges, margins, strict=True)
         return replace(self, ranges=tuple(Range.parse((r.low - m, r.high + m)) for r, m in pairs))
@@ -108,7 +108,7 @@ class Region:
         penalty: sp.Expr,
         rho: sp.Symbol,
         reach: Sequence[sp.Expr],
-        within: "Region",
+        within: Region,
     ) -> sp.Expr:
         """A formula in ρ > 0 that is at least ∫ density(x)·exp(−ρ·pen*(x)) dx over the region.
 
@@ -134,7 +134,7 @@ class Region:
             raise NotCertified(f"the volume term's integrand was not proved bounded for {self}")
         return _exponential_sum([cell[3:] for cell in cells], rho)
 
-    def _used_by(self, formula: sp.Expr) -> "Region":
+    def _used_by(self, formula: sp.Expr) -> Region:
         kept = [j for j, name in enumerate(self.symbols) if formula.has(name)]
         return Region(tuple(self.symbols[j] for j in kept), tuple(self.ranges[j] for j in kept))
 

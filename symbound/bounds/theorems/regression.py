@@ -31,7 +31,7 @@ def gradient_range(X: ArrayLike, scales: ArrayLike, lambda_1: Source) -> Bound:
     try:
         rows = np.asarray(X, dtype=float)
         sizes = np.broadcast_to(np.asarray(scales, dtype=float), rows.shape[:1])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("X must be a matrix, with one scale in all or one for each row") from None
     if rows.ndim != 2 or not (rows.size and np.isfinite(rows).all() and np.isfinite(sizes).all()):
         raise InputError("X must be a matrix, and X and the scales must be finite")

@@ -1,7 +1,5 @@
 """Tuning of a guaranteed set: its centre, the averaging radius, and the rounds that shrink it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

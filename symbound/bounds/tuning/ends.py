@@ -1,7 +1,5 @@
 """Turn a point found at the end of a profile into the data that prove that end."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.linalg import qr
 

@@ -1,7 +1,5 @@
 """Tuning of μ, ρ, s, ε, λ* and the local radius for the paper's route."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

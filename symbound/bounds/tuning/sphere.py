@@ -1,7 +1,5 @@
 """Tuning of the sphere bound."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import cache, lru_cache

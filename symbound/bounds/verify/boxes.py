@@ -3,8 +3,6 @@
 The region is halved again and again, and a box is discarded once L is proved below the level on it.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from symbound.bounds.verify.expansion import Expansion

@@ -3,8 +3,6 @@
 The centre is any point, in practice the estimate, so no claim rests on having found sup L.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

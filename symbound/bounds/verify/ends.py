@@ -1,7 +1,5 @@
 """Upper bounds on cᵀθ over the set {θ : L(θ) ≥ L(centre) − drop}."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """All that a bound rests on, as plain data, and the figures that follow from it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -9,8 +9,6 @@ parameter by δᵢ = g(ηᵢ + hᵢ) − g(ηᵢ). With gapᵢ the model's mean 
 The same holds for E L, with the true means in place of the responses.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

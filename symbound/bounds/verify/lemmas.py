@@ -1,7 +1,5 @@
 """Inequalities in one variable that a bound needs on a whole range, where tables cannot reach."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """The exponential moments of the responses, under the model or a stated truth."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -5,8 +5,6 @@ M ≥ κ|y|²/2 is (2.15) with 𝔞² = κ/(2μ²ν). A θ₀ found numerically 
 theorems are applied to L − eᵀy, and the most that eᵀy can be is added back.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """What a bound is about: the likelihood, the design and the distribution of the responses."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The sphere bound: a bound on the whitened score, then on where the likelihood can peak."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -71,7 +71,7 @@ class Problem(NamedTuple):
     precision: type = np.float64
 
     @classmethod
-    def of(cls, likelihood: Likelihood, design: Design, workers: int = 1) -> "Problem":
+    def of(cls, likelihood: Likelihood, design: Design, workers: int = 1) -> Problem:
         weights = None if is_constant(design.weights, 1.0) else design.weights
         offset = None if is_constant(design.offset, 0.0) else design.offset
         problem = cls(likelihood, design.X, design.y, weights, offset, None, workers)
@@ -85,13 +85,13 @@ class Problem(NamedTuple):
     def p(self) -> int:
         return (self.X if self.basis is None else self.basis).shape[1]
 
-    def rows(self, index: Any) -> "Problem":
+    def rows(self, index: Any) -> Problem:
         weights = None if self.weights is None else self.weights[index]
         offset = None if self.offset is None else self.offset[index]
         return Problem(self.likelihood, self.X[index], self.y[index], weights, offset, *self[5:])
 
     @contextmanager
-    def threaded(self) -> Iterator["Problem"]:
+    def threaded(self) -> Iterator[Problem]:
         """The same problem with its threads started, for as many sums as the context holds."""
         if self.workers == 1 or self.spread is not map:
             yield self
@@ -99,13 +99,13 @@ class Problem(NamedTuple):
             with ThreadPoolExecutor(self.workers) as pool:
                 yield self._replace(spread=pool.map)
 
-    def plain(self) -> "Problem":
+    def plain(self) -> Problem:
         """The same problem with its design as one float64 matrix."""
         if self.basis is not None:
             return self._replace(X=self.X @ self.basis, basis=None)
         return self if self.X.dtype == _FLOAT else self._replace(X=self.X.astype(float))
 
-    def in_basis(self, basis: Any) -> "Problem":
+    def in_basis(self, basis: Any) -> Problem:
         if is_sparse(self.X) and np.count_nonzero(basis) <= 2 * len(basis) and basis.shape[1] > 8:
             basis = type(self.X)(basis)
         changed = self._replace(basis=basis if self.basis is None else self.basis @ basis)
@@ -117,7 +117,7 @@ class Problem(NamedTuple):
         return min(_BLOCK_ROWS, max(_LEAST_ROWS, _BLOCK_ENTRIES // max(1, self.X.shape[1])))
 
     def total(
-        self, part: Callable[["Problem"], tuple], add: Callable = np.add, width: int = 1
+        self, part: Callable[[Problem], tuple], add: Callable = np.add, width: int = 1
     ) -> tuple:
         """Fold `part` over the blocks, in an order that does not depend on the threads.
 
@@ -136,7 +136,7 @@ class Problem(NamedTuple):
         def fold(parts: Any) -> tuple:
             sums = next(parts)
             for more in parts:
-                sums = tuple(map(add, sums, more))
+                sums = tuple(map(add, sums, more, strict=True))
             return sums
 
         # A task is a run of blocks: handing them out singly costs a fifth of a pass.
@@ -146,7 +146,7 @@ class Problem(NamedTuple):
         with self.threaded() as shared:
             return fold(shared.spread(fold, runs))
 
-    def by_row(self, part: Callable[["Problem"], np.ndarray]) -> np.ndarray:
+    def by_row(self, part: Callable[[Problem], np.ndarray]) -> np.ndarray:
         """Join the values that `part` gives for the rows of each block."""
         (pieces,) = self.total(lambda block: ([part(block)],), list.__add__)
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
