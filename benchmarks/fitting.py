@@ -21,7 +21,8 @@ from functools import partial
 
 import numpy as np
 import statsmodels.api as sm
-from glum import GeneralizedLinearRegressor
+from glum import GeneralizedLinearRegressor, _solvers
+from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit
 from sklearn import linear_model
 from threadpoolctl import ThreadpoolController
@@ -32,6 +33,9 @@ CASES = {"small": (200, 3), "medium": (10_000, 10), "tall": (1_000_000, 20), "wi
 TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
 THREADS = ThreadpoolController()
 REPLICATES = 10_000
+
+# glum 3.4 passes a printing option that SciPy 1.18 refuses. Its L-BFGS is too fast to leave out.
+_solvers.fmin_l_bfgs_b = lambda *given, iprint, **options: fmin_l_bfgs_b(*given, **options)
 
 
 class Softplus(sm.families.links.Link):
