@@ -122,12 +122,14 @@ def _likelihood(routines: Routines, printer: NumpyPrinter, wanted: list[str]) ->
         routines, printer, formulas.valid.low, formulas.valid.high, support.low, support.high
     )
     flags = f"{support.low_closed}, {support.high_closed}, {family.takes_trials}"
+    scalars = "".join(f", np.float64({name})" for name in parameters)
     fields = {"predictor": "None"}
     for name in wanted:
         kind = "single" if routines[name].size == 1 else "several"
         fields[name] = f"{kind}({printer.name(routines[name])})"
     fields |= {
         "score_alone": f"single({printer.name(routines['score'])})",
+        "bare_terms": f"lambda y, eta: {printer.name(routines['terms'])}(y, eta{scalars})",
         "valid": f"({ends[0]}, {ends[1]})",
         "responses": f'Responses("{inert(family.name)}", {ends[2]}, {ends[3]}, {flags})',
         "has_dispersion": str(family.has_dispersion),

@@ -53,6 +53,7 @@ def likelihood_of(kernels: Kernels) -> Likelihood:
         responses=responses_of(formulas.family),
         has_dispersion=formulas.family.has_dispersion,
         score_alone=kernels.score,
+        bare_terms=kernels.program("terms"),
         origin=kernels,
     )
 

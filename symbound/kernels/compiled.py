@@ -83,11 +83,16 @@ class Kernels:
     def __reduce__(self) -> tuple:
         return compile_kernels, (self.formulas,)
 
-    def run(self, name: str, *arguments: ArrayLike) -> list[np.ndarray]:
-        """The outputs of a routine."""
+    def program(self, name: str) -> Callable[..., tuple]:
+        """A routine as it is printed: for flat arrays of one length, and with NumPy's warnings."""
         if (function := self._functions.get(name)) is None:
             self.formulas.require_values()
             function = self._functions[name] = load(self.routines[name])
+        return function
+
+    def run(self, name: str, *arguments: ArrayLike) -> list[np.ndarray]:
+        """The outputs of a routine."""
+        function = self.program(name)
         try:
             return _evaluate(function, *arguments)
         except TypeError, ValueError:

@@ -65,7 +65,7 @@ def derivatives(problem: Problem, theta: np.ndarray, more: Callable[..., tuple])
 
     def part(block: Problem) -> tuple:
         eta = block.at(theta)
-        scores, curvatures = map(block.weighted, block.likelihood.terms(block.y, eta)[1:])
+        scores, curvatures = map(block.weighted, block.likelihood.row_terms(block.y, eta)[1:])
         return block.moments(scores), *more(block, eta, curvatures)
 
     return problem.total(part)

@@ -32,6 +32,16 @@ class Likelihood:
     responses: Responses
     has_dispersion: bool
     score_alone: Callable[..., Any] | None = None
+    bare_terms: Callable[..., Any] | None = None
+
+    def row_terms(self, y: np.ndarray, eta: np.ndarray) -> list[np.ndarray]:
+        """`terms` of two float vectors, without the conversions that are a seventh of a small fit.
+
+        The caller silences NumPy's warnings, and does not write to the results.
+        """
+        if self.bare_terms is None or (n := len(y)) < 2:
+            return self.terms(y, eta)
+        return [v if getattr(v, "size", 1) == n else np.full(n, v) for v in self.bare_terms(y, eta)]
 
     def score(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         return self.score_alone(y, eta) if self.score_alone else self.slope(y, eta)[1]

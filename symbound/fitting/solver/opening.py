@@ -10,7 +10,7 @@ from symbound.fitting.solver.approach import Measure, derivatives, gradient_at, 
 from symbound.fitting.solver.basis import Basis
 from symbound.fitting.solver.problem import Point, Problem
 
-WIDE = 50  # columns from which a Hessian costs more than two passes
+_WIDE = 50  # columns from which a Hessian costs more than two passes
 
 
 def opening(
@@ -26,7 +26,7 @@ def opening(
             return with_hessian, 1.0
         back = np.linalg.inv(basis.columns)
         hessian = back.T @ hessian @ back
-    elif sample.p >= WIDE and (variances := _uncorrelated(sample, metric)) is not None:
+    elif sample.p >= _WIDE and (variances := _uncorrelated(sample, metric)) is not None:
         return partial(_as_uncorrelated, variances), noise * math.sqrt(share)
     return partial(_as_sampled, hessian), noise
 

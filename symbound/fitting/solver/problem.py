@@ -179,7 +179,7 @@ class Problem(NamedTuple):
         return point if finite else point._replace(value=-math.inf)
 
     def _sums(self, theta: np.ndarray) -> tuple:
-        values, scores, curvatures = self.likelihood.terms(self.y, self.at(theta))
+        values, scores, curvatures = self.likelihood.row_terms(self.y, self.at(theta))
         if (w := self.weights) is not None:
             values, scores, curvatures = values * w, scores * w, curvatures * w
         sums = ddot(values, values), ddot(scores, scores), dasum(curvatures)

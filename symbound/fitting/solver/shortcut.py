@@ -16,7 +16,7 @@ from symbound.fitting.solver.approach import LAST_STEP, approach
 from symbound.fitting.solver.basis import conditioned
 from symbound.fitting.solver.inputs import is_sparse
 from symbound.fitting.solver.newton import is_firm, sampling_scale
-from symbound.fitting.solver.opening import WIDE, opening
+from symbound.fitting.solver.opening import opening
 from symbound.fitting.solver.problem import Problem
 from symbound.fitting.solver.starts import first_ascent, highest
 from symbound.fitting.solver.steps import Scales
@@ -43,7 +43,8 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
 def _sample(problem: Problem, size: int) -> Problem:
     """One row from each stretch, at an irregular place, so that no period in the data is hit."""
     stretch = np.arange(size)
-    places = (stretch + (stretch * stretch * 0.6180339887498949) % 1) * (problem.n / size)
+    turns = stretch * stretch * 0.6180339887498949
+    places = (stretch + (turns - np.floor(turns))) * (problem.n / size)
     return problem.rows(np.minimum(places.astype(int), problem.n - 1)).plain()
 
 
@@ -102,8 +103,6 @@ def _confirms(
         moves = units * (step if columns is None else columns @ step)
         return bool(np.abs(moves).max() <= 3 * LAST_STEP) and is_firm(hessian, scales)
 
-    if sample.p >= WIDE:  # the least curvature of a row gives a lower bound for free
-        least = sample.weighted(sample.likelihood.terms(sample.y, sample.eta(theta))[2]).min()
-        if holds(least * sample.n * scales.metric):
-            return True
-    return holds(sample.evaluate(theta).hessian)
+    # The least curvature of a row gives a lower bound that costs no Hessian, and mostly suffices.
+    least = sample.weighted(sample.likelihood.row_terms(sample.y, sample.eta(theta))[2]).min()
+    return holds(least * sample.n * scales.metric) or holds(sample.evaluate(theta).hessian)
