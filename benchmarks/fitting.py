@@ -1,6 +1,9 @@
 """Fitting time beside statsmodels, glum and scikit-learn, as a Markdown table.
 
-    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many] [--correlated]
+    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many] [between] [5000x80] [--correlated]
+
+`between` is a range of sizes between the named ones, for the logistic and gamma models, and any
+other size is written as rows x columns.
 
 The columns of X are independent and standard normal, which is the best case for the peers' L-BFGS
 solvers. With --correlated, neighbours have correlation 0.8, and means and scales differ.
@@ -30,6 +33,7 @@ from threadpoolctl import ThreadpoolController
 import symbound as sb
 
 CASES = {"small": (200, 3), "medium": (10_000, 10), "tall": (1_000_000, 20), "wide": (100_000, 200)}
+BETWEEN = [(1000, 50), (1000, 150), (5000, 100), (5000, 300), (20_000, 50), (20_000, 500)]
 TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
 THREADS = ThreadpoolController()
 REPLICATES = 10_000
@@ -169,7 +173,7 @@ def ranked(candidates, X, y, target, first):
 
 
 def fastest_peer(model, candidates, X, y, target):
-    if X.size <= 10**6:
+    if X.size <= 10**6 or len(y) < 200 * X.shape[1]:
         return ranked(candidates, X, y, target, {})[0]
     few = slice(len(y) // 20)
     trial = ranked(candidates, X[few], y[few], exact(model, X[few], y[few])[0], {})
@@ -241,7 +245,13 @@ def main():
     every = models()
     for case in [word for word in sys.argv[1:] if word != "--correlated"] or [*CASES, "many"]:
         for name, parts in every.items():
-            many(name, *parts) if case == "many" else single(*CASES[case], name, *parts)
+            if case == "many":
+                many(name, *parts)
+            elif case != "between":
+                single(*CASES.get(case) or map(int, case.split("x")), name, *parts)
+            elif name in ("logistic", "gamma-log"):
+                for n, p in BETWEEN:
+                    single(n, p, name, *parts)
 
 
 if __name__ == "__main__":

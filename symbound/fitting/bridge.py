@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from symbound.families import Family
     from symbound.kernels import Kernels
 
-_THREADED_FROM = 2_000_000  # entries of X
+# In entries of X. NumPy and SciPy each bring a BLAS, whose threads spin while they wait. Left to
+# take turns, they make a fit of 1,000 x 50 ten times slower than one thread is.
+_LIMITED_FROM = 1000
+_THREADED_FROM = 2_000_000
 _THREADS_IN_USE = Lock()
 
 
@@ -59,10 +62,10 @@ def likelihood_of(kernels: Kernels) -> Likelihood:
 
 
 @cache
-def _blas() -> Any:
+def _blas() -> list[Any]:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -71,12 +74,16 @@ def threads(size: int) -> Iterator[int]:
 
     One computation at a time gets them, so that the limit is always put back as it was found.
     """
-    if size < _THREADED_FROM or not _THREADS_IN_USE.acquire(blocking=False):
+    if size < _LIMITED_FROM or not _THREADS_IN_USE.acquire(blocking=False):
         yield 1
         return
+    counts = {}
     try:
-        counts = [library["num_threads"] for library in _blas().info()]
-        with _blas().limit(limits=1):
-            yield min([*counts, os.cpu_count() or 1, 8])
+        counts = {library: library.get_num_threads() for library in _blas()}
+        for library in counts:
+            library.set_num_threads(1)
+        yield 1 if size < _THREADED_FROM else min([*counts.values(), os.cpu_count() or 1, 8])
     finally:
+        for library, count in counts.items():
+            library.set_num_threads(count)
         _THREADS_IN_USE.release()

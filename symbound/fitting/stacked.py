@@ -22,7 +22,7 @@ from symbound.fitting.solver.starts import (
     random_starts,
 )
 
-_BLOCK_ENTRIES = 65_536  # responses that the kernels take at once
+_BLOCK_ENTRIES = 64_000  # responses that the kernels take at once
 _GROUP_ENTRIES = 400_000  # responses whose Newton steps are solved together
 _ITERATIONS = 25
 _POOLED = 500  # replicates whose mean gives the common start
@@ -57,6 +57,10 @@ def _solve(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
     for j in range(p - 1, 0, -1):
         rows[:j, p:] -= rows[:j, j, None] * rows[j, p:]
     return rows[:, p:].transpose(2, 0, 1)
+
+
+def _definite(matrices: np.ndarray) -> np.ndarray:
+    return np.isfinite(_solve(matrices, matrices[..., :1])[:, 0, 0])
 
 
 class _Ascent:
@@ -124,13 +128,15 @@ class _Ascent:
     def _scoring(self, chosen: np.ndarray, guess: Callable[[Any], tuple]) -> tuple:
         """Weighted least squares on the information and working response that `guess` gives.
 
-        Returns the coefficients and the total information.
+        Returns the coefficients and the total information. Replicates may share one row of it.
         """
 
         def part(index: Any, _: slice) -> tuple:
             information, working = guess(index)
-            (weights,) = self._weighted(index, np.broadcast_to(information, working.shape))
-            return *self._moments(index, weights * working, weights), weights.sum(axis=1)
+            (weights,) = self._weighted(index, np.atleast_2d(information))
+            moments, products = self._moments(index, weights * working, weights)
+            copies = len(working) // len(weights)
+            return moments, products.repeat(copies, 0), weights.sum(axis=1).repeat(copies)
 
         moments, products, total = self._blocks(chosen, part)
         return _solve(products, moments[..., None])[..., 0], total
@@ -191,12 +197,11 @@ class _Ascent:
         """The solver's tests: full rank, curved in every direction, and well inside the range."""
         easy = np.ones(len(chosen), bool)
         if self.X.ndim == 2:
-            metric = np.broadcast_to(self.metric, hessian.shape)
+            metric = self.metric
         else:
             metric = self.X[chosen].transpose(0, 2, 1) @ self.X[chosen] / self.n
-            inverse = _solve(metric, np.broadcast_to(np.eye(self.p), metric.shape))
-            easy = np.einsum("kii,kii->ki", metric, inverse).max(axis=1) < WELL_CONDITIONED
-        easy &= np.einsum("kii->k", _solve(hessian, metric)) * information * FIRM < 1
+            easy = _definite(metric * (1 - WELL_CONDITIONED * np.eye(self.p)))
+        easy &= _definite(hessian - FIRM * information[:, None, None] * metric)
         if self.likelihood.bounded:
             eta, (low, high) = self._eta(chosen, theta), self.likelihood.valid
             room = np.minimum(eta - low, high - eta)

@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symbound.fitting.solver.basis import inverse_and_condition
+from symbound.fitting.solver.inverse import Inverse
 from symbound.fitting.solver.problem import Problem, gram
 
 # The most that any one coefficient may move eta, relative to its reach: in the last step, which is
 # still taken, and in what is left after it at the rate seen so far.
 LAST_STEP = 1e-5
 _LEFT = 4e-9
-_PASSES = 16
-_FLOAT32_BELOW = 1e4  # the largest variance inflation factor
+_PASSES = 30
 _BEND = 0.3  # the usual ratio of the error after a Newton step to the square of that step
 
 
-# A pass that gives the gradient at theta and some Hessian.
-Measure = Callable[[Problem, np.ndarray], tuple]
+# A pass that gives the gradient at theta and the inverse of a rough Hessian.
+Measure = Callable[[Problem, np.ndarray], tuple[np.ndarray, Inverse]]
 
 
 class Approach(NamedTuple):
@@ -35,8 +34,7 @@ class _Visit(NamedTuple):
 
     theta: np.ndarray
     gradient: np.ndarray
-    inverse: np.ndarray
-    condition: float
+    inverse: Inverse
     newton: bool  # whether `inverse` is of the Hessian of all the rows at theta
     step: np.ndarray
     gain: float
@@ -45,12 +43,12 @@ class _Visit(NamedTuple):
     @property
     def usable(self) -> bool:
         ascends = 0 < self.gain < math.inf or self.size == 0
-        return self.condition < 1e12 and ascends and self.size < math.inf
+        return ascends and self.size < math.inf
 
 
 def _hessian_cost(p: int) -> float:
     """The time that a float32 Hessian adds to a pass, in passes."""
-    return 1 + p / 50
+    return 1 + p / 35
 
 
 def gradient_at(problem: Problem, theta: np.ndarray) -> np.ndarray:
@@ -71,18 +69,13 @@ def derivatives(problem: Problem, theta: np.ndarray, more: Callable[..., tuple])
     return problem.total(part)
 
 
-def with_hessian(problem: Problem, theta: np.ndarray) -> tuple:
-    return derivatives(problem, theta, lambda block, _, w: (gram(block.X, w, block.precision),))
-
-
-def _updated(inverse: np.ndarray, step: np.ndarray, fall: np.ndarray) -> np.ndarray:
-    """The BFGS update of an inverse Hessian, after a step over which the gradient fell."""
-    if not (curvature := step.dot(fall)) > 0:
-        return inverse
-    image = inverse.dot(fall)
-    other = ((1 + fall.dot(image) / curvature) / 2 * step - image) / curvature
-    pair = np.array([step, other])
-    return inverse + pair.T.dot(pair[::-1])
+def _with_hessian(problem: Problem, theta: np.ndarray, kept: np.ndarray | None) -> tuple:
+    gradient, hessian = derivatives(
+        problem, theta, lambda block, _, w: (gram(block.X, w, block.precision),)
+    )
+    if kept is None:
+        return gradient, Inverse.of(hessian)
+    return gradient, Inverse.of(kept.T @ hessian @ kept).through(kept)
 
 
 def _renewal_pays(size: float, rate: float, cost: float) -> bool:
@@ -94,17 +87,24 @@ def _renewal_pays(size: float, rate: float, cost: float) -> bool:
     return with_old > max(with_new, 1) + cost
 
 
-def _visit(problem: Problem, theta: np.ndarray, how: Measure | _Visit, units: np.ndarray) -> _Visit:
-    """A pass with a new Hessian, or with the one of an earlier visit brought up to date."""
-    if isinstance(how, _Visit):
-        gradient, condition = gradient_at(problem, theta), how.condition
-        inverse = _updated(how.inverse, theta - how.theta, how.gradient - gradient)
+def _visit(
+    problem: Problem,
+    theta: np.ndarray,
+    how: Measure | _Visit | None,
+    units: np.ndarray,
+    kept: np.ndarray | None,
+) -> _Visit:
+    """A pass with the true Hessian, a rough one, or that of an earlier visit brought up to date."""
+    if how is None:
+        gradient, inverse = _with_hessian(problem, theta, kept)
+    elif isinstance(how, _Visit):
+        gradient = gradient_at(problem, theta)
+        inverse = how.inverse.updated(theta - how.theta, how.gradient - gradient)
     else:
-        gradient, hessian = how(problem, theta)
-        inverse, condition = inverse_and_condition(hessian)
-    step = inverse.dot(gradient)
+        gradient, inverse = how(problem, theta)
+    step = inverse.times(gradient)
     gain, size = float(step.dot(gradient)), float(np.abs(step * units).max())
-    return _Visit(theta, gradient, inverse, condition, how is with_hessian, step, gain, size)
+    return _Visit(theta, gradient, inverse, how is None, step, gain, size)
 
 
 def _shrinkage(last: _Visit, here: _Visit) -> float:
@@ -115,24 +115,30 @@ def _shrinkage(last: _Visit, here: _Visit) -> float:
 
 
 def approach(
-    problem: Problem, theta: np.ndarray, opening: Measure, rate: float, units: np.ndarray
+    problem: Problem,
+    theta: np.ndarray,
+    opening: Measure | None,
+    rate: float,
+    units: np.ndarray,
+    kept: np.ndarray | None,
 ) -> Approach | None:
     """Steps from theta; None if they get nowhere near a maximum.
 
     With the Hessian of the `opening` pass, steps are expected to shrink by the factor `rate`.
-    `units` turns a step into changes of eta, relative to its reach.
+    `units` turns a step into changes of eta, relative to its reach. `kept` selects the columns
+    that are not aliased, if some are.
     """
     last: _Visit | None = None
-    how: Measure | _Visit = opening
+    how: Measure | _Visit | None = opening
     for passes in range(1, _PASSES + 1):
-        here = _visit(problem, theta, how, units)
+        here = _visit(problem, theta, how, units, kept)
         if last is None and not here.usable:
             return None
         if last is not None and not (here.usable and here.gradient.dot(last.step) > -2 * last.gain):
             if last.newton:  # too long a step
                 theta = last.theta + (theta - last.theta) / 4
             else:  # the rough Hessian misjudged the curvature
-                theta, how, last = last.theta, with_hessian, None
+                theta, how, last = last.theta, None, None
             continue
         seen = 1.0 if last is None else _shrinkage(last, here)
         left = here.size * (seen if last is not None and last.newton else max(seen, rate))
@@ -145,7 +151,6 @@ def approach(
         elif last is not None:
             rate = math.sqrt(rate * seen)
         theta, last = theta + here.step, here
-        how = with_hessian if _renewal_pays(here.size, rate, _hessian_cost(problem.p)) else here
-        cheap = here.condition < _FLOAT32_BELOW
-        problem = problem._replace(precision=np.float32 if cheap else np.float64)
+        how = None if _renewal_pays(here.size, rate, _hessian_cost(problem.p)) else here
+        problem = problem._replace(precision=here.inverse.precision)
     return Approach(last.theta, None, passes) if last is not None and last.size < 0.1 else None

@@ -11,9 +11,9 @@ from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.problem import Problem, gram
 
 # A column is aliased if the columns before it leave less than this share of it, as in R's glm.
-_ALIASED = 1e-11
-# Normal equations are used only while they lose fewer digits than this.
-WELL_CONDITIONED = 1e6
+ALIASED = 1e-11
+# Normal equations are used only while the eigenvalues of their correlation matrix exceed this.
+WELL_CONDITIONED = 5e-7
 _QR_UP_TO = 10**8  # rows times columns squared
 
 
@@ -25,16 +25,17 @@ class Basis(NamedTuple):
     aliased: np.ndarray
 
 
-def inverse_and_condition(matrix: np.ndarray) -> tuple[np.ndarray, float]:
-    """The inverse of a symmetric matrix and its largest variance inflation factor.
+def lower_root(matrix: np.ndarray) -> np.ndarray | None:
+    """The Cholesky factor of a symmetric matrix; None unless it is finite and positive definite."""
+    root, failed = lapack.dpotrf(matrix.T, 1)
+    return None if failed or not math.isfinite(sum(root.diagonal().tolist())) else root
 
-    That factor does not depend on units, and is infinite unless the matrix is positive definite.
-    """
-    _, inverse, failed = lapack.dposv(matrix, np.eye(len(matrix)))
-    diagonal = matrix.diagonal()
-    factors = (inverse.diagonal() * diagonal).tolist()
-    usable = not failed and math.isfinite(sum(factors)) and min(diagonal.tolist()) > 1e-250
-    return inverse, max(factors) if usable else math.inf
+
+def is_conditioned(matrix: np.ndarray, least: float = WELL_CONDITIONED) -> bool:
+    """Whether the eigenvalues of a symmetric matrix, scaled to a unit diagonal, exceed `least`."""
+    shifted = matrix.copy()
+    shifted.ravel()[:: len(matrix) + 1] = matrix.diagonal() * (1 - least) - 1e-250
+    return lower_root(shifted) is not None
 
 
 def triangle(problem: Problem, weigh: Callable[[Problem], np.ndarray] | None = None) -> np.ndarray:
@@ -88,7 +89,7 @@ def _split_triangle(problem: Problem, weigh: Any) -> np.ndarray | None:
     return _qr(R)
 
 
-def orthonormalise(R: np.ndarray, tolerance: float = _ALIASED) -> Basis:
+def orthonormalise(R: np.ndarray, tolerance: float = ALIASED) -> Basis:
     """Gram-Schmidt, twice over, on the columns in order, so that later ones are aliased."""
     p = R.shape[1]
     sizes = np.abs(R).max(axis=0, initial=0.0)
@@ -114,11 +115,11 @@ def orthonormalise(R: np.ndarray, tolerance: float = _ALIASED) -> Basis:
 def conditioned(problem: Problem) -> tuple[Problem, Basis | None, np.ndarray]:
     """An equivalent well-conditioned problem, its basis if that changed, and its X'X / n."""
     (products,) = problem.total(lambda block: (gram(block.X),))
-    if problem.p == 0 or inverse_and_condition(products)[1] < WELL_CONDITIONED:
+    if problem.p == 0 or is_conditioned(products):
         return problem, None, products / problem.n
     basis = orthonormalise(triangle(problem))
     kept = products[np.ix_(~basis.aliased, ~basis.aliased)]
-    if kept.size and inverse_and_condition(kept)[1] < WELL_CONDITIONED:
+    if kept.size and is_conditioned(kept):
         basis = basis._replace(columns=np.eye(problem.p)[:, ~basis.aliased])
         return problem.in_basis(basis.columns), basis, kept / problem.n
     basis = basis._replace(columns=basis.columns * np.sqrt(problem.n))
@@ -130,10 +131,7 @@ def inverse_gram(problem: Problem, weigh: Callable[[Problem], np.ndarray]) -> np
     if problem.p == 0:
         return np.zeros((0, 0))
     (products,) = problem.total(lambda block: (gram(block.X, weigh(block)),))
-    if inverse_and_condition(products)[1] < WELL_CONDITIONED:
-        R = lapack.dpotrf(products)[0]
-    else:
-        R = triangle(problem, weigh)
+    R = lapack.dpotrf(products)[0] if is_conditioned(products) else triangle(problem, weigh)
     root, failed = lapack.dtrtri(R)
     return np.full_like(root, np.nan) if failed else root
 
@@ -153,4 +151,4 @@ def null_space(R: np.ndarray, metric: np.ndarray, size: float) -> np.ndarray:
     """A basis, orthonormal in the metric, of the directions that R shrinks far below `size`."""
     root = whitening(metric)
     _, values, vectors = np.linalg.svd(_qr(R @ root))
-    return root @ vectors[np.count_nonzero(values > _ALIASED * size) :].T
+    return root @ vectors[np.count_nonzero(values > ALIASED * size) :].T

@@ -135,7 +135,7 @@ def _as_matrix(X: Any, names: Sequence[str] | None) -> tuple[Any, tuple[str, ...
         raise InputError(f"X has {p} columns; the limit is {MAX_COLUMNS}")
     labels = tuple(names) if names is not None else _numbered(p)
     if not is_sparse(X) and n * p <= _COPIED_BELOW:
-        X = np.array(X, dtype=float, order="F")
+        X = np.array(X, dtype=float, order="F" if p < 32 else "K")
     return X, labels
 
 

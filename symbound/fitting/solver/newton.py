@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.linalg.blas import dasum
 
+from symbound.fitting.solver.basis import lower_root
 from symbound.fitting.solver.boundary import constrained_step, distances, overshoot
 from symbound.fitting.solver.likelihood import EPSILON
 from symbound.fitting.solver.problem import Point, Problem
@@ -56,8 +56,8 @@ def is_firm(hessian: np.ndarray, scales: Scales) -> bool:
     Along a direction of separation the curvature vanishes with the gradient, so a converged fit
     that is firm is not separated.
     """
-    _, ratios, failed = lapack.dposv(hessian, scales.metric)
-    return not failed and dasum(ratios.diagonal()) * scales.information * FIRM < 1
+    least = FIRM * scales.information
+    return lower_root(hessian - least * scales.metric) is not None
 
 
 def _search(problem: Problem, point: Point, step: np.ndarray, gain: float) -> Point | None:

@@ -1,69 +1,95 @@
-"""The Hessian for the first steps over all the rows, from what a subsample shows."""
+"""Where the steps over all the rows begin, and with what Hessian: from the fit of a subsample."""
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from symbound.fitting.solver.approach import Measure, derivatives, gradient_at, with_hessian
-from symbound.fitting.solver.basis import Basis
-from symbound.fitting.solver.problem import Point, Problem
+from symbound.fitting.solver.approach import Measure, gradient_at
+from symbound.fitting.solver.basis import ALIASED, Basis, conditioned
+from symbound.fitting.solver.inverse import Inverse
+from symbound.fitting.solver.newton import sampling_scale
+from symbound.fitting.solver.problem import Problem
+from symbound.fitting.solver.starts import first_ascent, highest
+from symbound.fitting.solver.steps import Scales
 
-_WIDE = 50  # columns from which a Hessian costs more than two passes
 
+class Opening(NamedTuple):
+    """A first point and a first pass, with whose Hessian steps should shrink by the factor `rate`.
 
-def opening(
-    sample: Problem, basis: Basis | None, metric: np.ndarray, point: Point, share: float
-) -> tuple[Measure, float]:
-    """The first pass, and the factor by which steps should shrink with its Hessian.
-
-    The sample, its metric and its point are in the basis, and it holds `share` of the rows.
+    `sample` is some `rows` in a `basis`, with their `scales` and the largest size in each column.
+    It can confirm a maximum only if it has the `whole_rank` of the design.
     """
-    hessian, noise = point.hessian / share, math.sqrt(2 * sample.p / sample.n)
+
+    theta: np.ndarray
+    measure: Measure | None
+    rate: float
+    rows: Problem
+    sample: Problem
+    basis: Basis | None
+    scales: Scales
+    widths: np.ndarray
+    whole_rank: bool
+    dispersion: float
+
+
+def subsample(problem: Problem, size: int) -> Problem:
+    """One row from each stretch, at an irregular place, so that no period in the data is hit."""
+    if size >= problem.n:
+        return problem
+    stretch = np.arange(size)
+    turns = stretch * stretch * 0.6180339887498949
+    places = (stretch + (turns - np.floor(turns))) * (problem.n / size)
+    return problem.rows(np.minimum(places.astype(int), problem.n - 1)).plain()
+
+
+def column_widths(rows: Problem) -> np.ndarray:
+    def part(block: Problem) -> tuple:
+        return (np.abs(block.X, order="F" if block.p < 32 else "K").max(axis=0),)
+
+    return rows.total(part, np.maximum)[0]
+
+
+def from_sample(problem: Problem) -> Opening | None:
+    """The opening from a rough fit of some rows, or of all if they are few for their columns."""
+    size = max(min(problem.n // 20, 1000 * problem.p), 25 * problem.p, 1000)
+    rows = problem if 3 * size > problem.n else subsample(problem, size)
+    if rows is problem and not problem.likelihood.looks_concave:
+        return None
+    share, widths = rows.n / problem.n, column_widths(rows)
+    if not math.isfinite(widths.sum()):
+        return None
+    sample, basis, metric = conditioned(rows)
+    if sample.p == 0:
+        return None
+    quick = sample._replace(precision=np.float32)
+    rough, scales = first_ascent(quick, metric, None, tolerance=2 * sample.p, limit=20)
+    if not problem.likelihood.looks_concave:
+        rough = highest(quick, scales, rough, False, tolerance=0.1, limit=30)
+    if not rough.converged:
+        return None
+    theta, inverse = rough.theta, Inverse.of(rough.point.hessian / share)
     if basis is not None:
-        if basis.aliased.any():
-            return with_hessian, 1.0
-        back = np.linalg.inv(basis.columns)
-        hessian = back.T @ hessian @ back
-    elif sample.p >= _WIDE and (variances := _uncorrelated(sample, metric)) is not None:
-        return partial(_as_uncorrelated, variances), noise * math.sqrt(share)
-    return partial(_as_sampled, hessian), noise
+        theta, inverse = basis.columns @ theta, inverse.through(basis.columns)
+    whole_rank = basis is None or _aliased_throughout(problem, rows, basis)
+    measure = partial(_as_sampled, inverse) if whole_rank else None
+    rate = math.sqrt(2 * sample.p / sample.n) * (1 - 0.7 * share) if whole_rank else 1.0
+    dispersion = sampling_scale(rough.point, scales)
+    return Opening(
+        theta, measure, rate, rows, sample, basis, scales, widths, whole_rank, dispersion
+    )
 
 
-def _as_sampled(hessian: np.ndarray, problem: Problem, theta: np.ndarray) -> tuple:
-    return gradient_at(problem, theta), hessian
+def _as_sampled(inverse: Inverse, problem: Problem, theta: np.ndarray) -> tuple:
+    return gradient_at(problem, theta), inverse
 
 
-def _uncorrelated(sample: Problem, metric: np.ndarray) -> np.ndarray | None:
-    """The variances of the columns, if the sample shows no correlation.
-
-    That is, if the eigenvalues of its correlation matrix stay within the Marchenko-Pastur band of
-    independent columns. What the sample says of correlations is then only noise.
-    """
-    means = sample.moments(np.full(sample.n, 1 / sample.n))
-    covariance = metric - np.outer(means, means)
-    varies = covariance.diagonal() > 1e-9 * metric.diagonal()
-    inner = covariance[np.ix_(varies, varies)]
-    diagonal, spread = np.diag(inner.diagonal()), 1.15 * math.sqrt(sample.p / sample.n)
-    for gap in (inner - (1 - spread) ** 2 * diagonal, (1 + spread) ** 2 * diagonal - inner):
-        if lapack.dpotrf(gap)[1]:
-            return None
-    return np.where(varies, covariance.diagonal(), 0.0)
-
-
-def _as_uncorrelated(variances: np.ndarray, problem: Problem, theta: np.ndarray) -> tuple:
-    """The gradient, and a Hessian that is exact along the constant and theta, and else diagonal."""
-
-    def along(block: Problem, eta: np.ndarray, curvatures: np.ndarray) -> tuple:
-        moves = eta if block.offset is None else eta - block.offset
-        return curvatures.sum(), block.moments(curvatures), block.moments(curvatures * moves)
-
-    gradient, total, sums, image = derivatives(problem, theta, along)
-    image = image - sums * (sums.dot(theta) / total)
-    diagonal = total * variances
-    expected = diagonal * theta
-    hessian = np.outer(sums, sums / total) + np.diag(diagonal)
-    hessian += np.outer(image, image / image.dot(theta))
-    hessian -= np.outer(expected, expected / expected.dot(theta))
-    return gradient, hessian
+def _aliased_throughout(problem: Problem, rows: Problem, basis: Basis) -> bool:
+    """Whether the columns that are aliased in `rows` are so in all, by the solver's rule."""
+    if not basis.aliased.any():
+        return True
+    # In a column of `null`, the aliased column has a length of 1 or more, unless it is all zero.
+    allowed = rows.X[:, basis.aliased].any(axis=0) * ALIASED / math.sqrt(problem.n * problem.p)
+    (left,) = problem.total(lambda block: (np.abs(block.X @ basis.null).max(axis=0),), np.maximum)
+    return bool((left <= allowed).all())

@@ -12,7 +12,7 @@ from scipy.linalg.blas import dasum, ddot
 from symbound.fitting.solver.inputs import Design, as_dense, is_constant, is_sparse
 from symbound.fitting.solver.likelihood import Likelihood
 
-_BLOCK_ENTRIES = 400_000
+_BLOCK_ENTRIES = 200_000
 _BLOCK_ROWS = 10_000  # beyond this BLAS starts threads even for a dot product, at a loss
 _LEAST_ROWS = 512
 _TASKS = 8

@@ -61,14 +61,19 @@ def maximise(
 
     `scan` refuses an X that is not finite. A verified shortcut has shown that it is.
     """
-    fast = shortcut(problem, start)
+    searched = not problem.likelihood.looks_concave and problem.X.size <= _SEARCHED
+    fast = None if searched else shortcut(problem, start)
     if fast is not None and fast.verified:
-        theta, aliased = fast.theta, np.zeros(problem.p, bool)
-        return Solution("converged", theta, None, fast.passes, problem, theta, None, aliased)
+        theta, aliased = fast.theta, fast.aliased
+        kept = np.eye(problem.p)[:, ~aliased] if aliased.any() else None
+        problem = problem if kept is None else problem.in_basis(kept)
+        return Solution(
+            "converged", theta, None, fast.passes, problem, theta[~aliased], kept, aliased
+        )
     scan()
     if fast is None:
         return _solve(problem, start)
-    return _solve(problem, fast.theta, near=start is None and problem.X.size > _SEARCHED)
+    return _solve(problem, fast.theta, near=start is None)
 
 
 def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:
