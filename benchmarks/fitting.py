@@ -1,6 +1,6 @@
 """Fitting time beside statsmodels, glum and scikit-learn, as a Markdown table.
 
-    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many] [between] [5000x80] [--correlated]
+    python benchmarks/fitting.py [small] [medium] [tall] [wide] [many] [--correlated]
 
 `between` is a range of sizes between the named ones, for the logistic and gamma models, and any
 other size is written as rows x columns.

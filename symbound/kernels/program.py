@@ -21,7 +21,7 @@ from threading import RLock
 from typing import Any
 
 BUILDING = RLock()  # routines are built by one thread at a time, as Arb has one precision for all
-BLOCK = 16000  # values at a time, so that temporaries stay in the cache
+BLOCK = 16000  # values at a time, so that a long program's temporaries stay in the cache
 
 
 class Node:
@@ -215,8 +215,8 @@ def attempt(first: Routine, second: Routine) -> tuple[Node, ...]:
     """The outputs of `first` where its leading output is true, and elsewhere those of `second`."""
     if first.outputs[0].op == "true":
         return first.outputs[1:]
-    brief = sum(bool(step.args) for step in schedule(first.outputs)[0]) < 4  # no need for blocks
-    data = (first, second, math.inf if brief else BLOCK)
+    steps = sum(bool(step.args) for step in schedule(first.outputs)[0])
+    data = (first, second, math.inf if steps < 4 else 4 * BLOCK if steps < 12 else BLOCK)
     return _items(Node("attempt", first.inputs, data), second.size)
 
 

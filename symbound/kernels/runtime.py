@@ -13,9 +13,19 @@ from scipy import special
 _LARGEST = np.finfo(float).max
 
 
+@functools.cache
+def _widen_heap() -> None:
+    """Free one large array, after which glibc keeps the memory of temporaries for the next call.
+
+    Until then it returns their pages each time, which can make a kernel three times slower.
+    """
+    np.empty(2**20)
+
+
 @np.errstate(all="ignore")
 def _evaluate(function: Callable, *arguments: Any) -> list:
     """The outputs of `function` as new arrays, in the shape to which the arguments broadcast."""
+    _widen_heap()
     arrays = [np.asarray(argument, float) for argument in arguments]
     shape, size = arrays[-1].shape, arrays[-1].size
     if arrays[0].shape != shape or len(arrays) > 2:

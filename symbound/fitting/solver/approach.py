@@ -48,7 +48,7 @@ class _Visit(NamedTuple):
 
 def _hessian_cost(p: int) -> float:
     """The time that a float32 Hessian adds to a pass, in passes."""
-    return 1 + p / 35
+    return 1 + p / 40
 
 
 def gradient_at(problem: Problem, theta: np.ndarray) -> np.ndarray:

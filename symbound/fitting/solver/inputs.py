@@ -135,8 +135,13 @@ def _as_matrix(X: Any, names: Sequence[str] | None) -> tuple[Any, tuple[str, ...
         raise InputError(f"X has {p} columns; the limit is {MAX_COLUMNS}")
     labels = tuple(names) if names is not None else _numbered(p)
     if not is_sparse(X) and n * p <= _COPIED_BELOW:
-        X = np.array(X, dtype=float, order="F" if p < 32 else "K")
+        X = in_fast_order(X, copy=True)
     return X, labels
+
+
+def in_fast_order(X: np.ndarray, copy: bool | None = None) -> np.ndarray:
+    """X in float64, and by columns if its rows are so short that loops along them are slow."""
+    return np.array(X, dtype=float, order="F" if X.shape[1] < 32 else "K", copy=copy)
 
 
 @lru_cache(maxsize=16)

@@ -8,6 +8,7 @@ import numpy as np
 
 from symbound.fitting.solver.approach import Measure, gradient_at
 from symbound.fitting.solver.basis import ALIASED, Basis, conditioned
+from symbound.fitting.solver.inputs import in_fast_order
 from symbound.fitting.solver.inverse import Inverse
 from symbound.fitting.solver.newton import sampling_scale
 from symbound.fitting.solver.problem import Problem
@@ -36,19 +37,15 @@ class Opening(NamedTuple):
 
 def subsample(problem: Problem, size: int) -> Problem:
     """One row from each stretch, at an irregular place, so that no period in the data is hit."""
-    if size >= problem.n:
-        return problem
     stretch = np.arange(size)
     turns = stretch * stretch * 0.6180339887498949
     places = (stretch + (turns - np.floor(turns))) * (problem.n / size)
-    return problem.rows(np.minimum(places.astype(int), problem.n - 1)).plain()
+    rows = problem.rows(np.minimum(places.astype(int), problem.n - 1)).plain()
+    return rows._replace(X=in_fast_order(rows.X))
 
 
 def column_widths(rows: Problem) -> np.ndarray:
-    def part(block: Problem) -> tuple:
-        return (np.abs(block.X, order="F" if block.p < 32 else "K").max(axis=0),)
-
-    return rows.total(part, np.maximum)[0]
+    return rows.total(lambda block: (np.abs(block.X).max(axis=0),), np.maximum)[0]
 
 
 def from_sample(problem: Problem) -> Opening | None:
@@ -72,7 +69,7 @@ def from_sample(problem: Problem) -> Opening | None:
     theta, inverse = rough.theta, Inverse.of(rough.point.hessian / share)
     if basis is not None:
         theta, inverse = basis.columns @ theta, inverse.through(basis.columns)
-    whole_rank = basis is None or _aliased_throughout(problem, rows, basis)
+    whole_rank = basis is None or _aliased_throughout(problem, basis, widths)
     measure = partial(_as_sampled, inverse) if whole_rank else None
     rate = math.sqrt(2 * sample.p / sample.n) * (1 - 0.7 * share) if whole_rank else 1.0
     dispersion = sampling_scale(rough.point, scales)
@@ -85,11 +82,11 @@ def _as_sampled(inverse: Inverse, problem: Problem, theta: np.ndarray) -> tuple:
     return gradient_at(problem, theta), inverse
 
 
-def _aliased_throughout(problem: Problem, rows: Problem, basis: Basis) -> bool:
-    """Whether the columns that are aliased in `rows` are so in all, by the solver's rule."""
+def _aliased_throughout(problem: Problem, basis: Basis, widths: np.ndarray) -> bool:
+    """Whether the columns that are aliased in a sample are so in all rows, by the solver's rule."""
     if not basis.aliased.any():
         return True
     # In a column of `null`, the aliased column has a length of 1 or more, unless it is all zero.
-    allowed = rows.X[:, basis.aliased].any(axis=0) * ALIASED / math.sqrt(problem.n * problem.p)
+    allowed = (widths[basis.aliased] > 0) * ALIASED / math.sqrt(problem.n * problem.p)
     (left,) = problem.total(lambda block: (np.abs(block.X @ basis.null).max(axis=0),), np.maximum)
     return bool((left <= allowed).all())

@@ -39,6 +39,12 @@ def product(X: Any, vector: np.ndarray) -> np.ndarray:
     return X.dot(vector) if type(X) is np.ndarray and X.flags.forc else X @ vector
 
 
+def _pick(X: Any, index: Any) -> Any:
+    """X[index]. `take` gathers contiguous rows three times as fast, but would copy any other X."""
+    gathers = type(index) is np.ndarray and index.dtype.kind == "i" and type(X) is np.ndarray
+    return X.take(index, axis=0) if gathers and X.flags.c_contiguous else X[index]
+
+
 def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64) -> np.ndarray:
     """X' diag(weights) X in float64, perhaps from products of a lower precision."""
     if not isinstance(X, np.ndarray):
@@ -88,7 +94,9 @@ class Problem(NamedTuple):
     def rows(self, index: Any) -> Problem:
         weights = None if self.weights is None else self.weights[index]
         offset = None if self.offset is None else self.offset[index]
-        return Problem(self.likelihood, self.X[index], self.y[index], weights, offset, *self[5:])
+        return Problem(
+            self.likelihood, _pick(self.X, index), self.y[index], weights, offset, *self[5:]
+        )
 
     @contextmanager
     def threaded(self) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from symbound.fitting.solver.approach import derivatives, gradient_at
+from symbound.fitting.solver.approach import derivatives
 from symbound.fitting.solver.basis import is_conditioned, lower_root
 from symbound.fitting.solver.inverse import FLOAT32_FROM, Inverse
 from symbound.fitting.solver.newton import Climb, sampling_scale
@@ -15,21 +15,21 @@ from symbound.fitting.solver.starts import NoValidStart, first_ascent
 from symbound.fitting.solver.steps import Scales
 
 _WIDE = 50  # columns from which a Hessian costs more than two passes
-_ROWS_PER_COLUMN = 4  # enough to show the rank, and any strong correlation
+_ROWS_PER_COLUMN = 3  # enough to show the rank, and any strong correlation
 _CONSTANT = 1e-9  # the variance of a constant column, over its mean square
 
 
 def as_uncorrelated(problem: Problem) -> Opening | None:
     """The best point along the constant and the gradient there; None if the columns do not suit."""
     n, p, size = problem.n, problem.p, _ROWS_PER_COLUMN * problem.p
-    if p < _WIDE or 2 * size > n or not problem.likelihood.looks_concave:
+    if p < _WIDE or 3 * size > n or not problem.likelihood.looks_concave:
         return None
     few = subsample(problem, size)
     metric = few.total(lambda block: (gram(block.X),))[0] / size
     if not (_shows_no_correlation(few, metric) and is_conditioned(metric, FLOAT32_FROM)):
         return None
     # With this many rows, the error of a variance is well below the noise in the correlations.
-    enough = max(min(8 * n // p, n // 20), 1000)
+    enough = max(min(8 * n // p, n // 20), 500)
     rows = few if enough <= size else subsample(problem, enough)
     sums, squares = rows.total(
         lambda block: (block.moments(np.ones(block.n)), np.einsum("ij,ij->j", block.X, block.X))
@@ -38,17 +38,22 @@ def as_uncorrelated(problem: Problem) -> Opening | None:
     variances = np.maximum(squares - means**2, _CONSTANT * squares)
     diagonal = Inverse(lambda moments: moments / variances, np.float32)
     inverse = diagonal.with_means(means)
-    constant = inverse.times(means)
-    if (level := _best_along(rows, constant)) is None:
+    if (level := _rough_fit(rows, np.ones((rows.n, 1)))) is None:
         return None
-    uphill = inverse.times(gradient_at(problem, level[0].theta))
-    if (best := _best_along(rows, constant, uphill)) is None:
+
+    def slope(block: Problem) -> tuple:
+        eta = level[0].theta + (0 if block.offset is None else block.offset)
+        return (block.moments(block.weighted(block.likelihood.score(block.y, eta))),)
+
+    span = np.array([inverse.times(means), inverse.times(problem.total(slope)[0])])
+    if (best := _rough_fit(rows, np.array([rows.times(line) for line in span]).T)) is None:
         return None
     rough, scales = best
+    theta = rough.theta @ span
     measure, rate = partial(_nearly_diagonal, diagonal), math.sqrt(p / n)
     widths, dispersion = column_widths(few), sampling_scale(rough.point, scales)
     scales = Scales(metric, scales.reach, scales.information * size / rows.n)
-    return Opening(rough.theta, measure, rate, few, few, None, scales, widths, True, dispersion)
+    return Opening(theta, measure, rate, few, few, None, scales, widths, True, dispersion)
 
 
 def _shows_no_correlation(sample: Problem, metric: np.ndarray) -> bool:
@@ -63,16 +68,14 @@ def _shows_no_correlation(sample: Problem, metric: np.ndarray) -> bool:
     )
 
 
-def _best_along(rows: Problem, *directions: np.ndarray) -> tuple[Climb, Scales] | None:
-    """A rough fit over combinations of the directions."""
-    moves = np.array([rows.times(direction) for direction in directions]).T
-    if not is_conditioned(metric := gram(moves) / rows.n):
+def _rough_fit(rows: Problem, X: np.ndarray) -> tuple[Climb, Scales] | None:
+    """A rough fit of the rows with other columns."""
+    if not is_conditioned(metric := gram(X) / rows.n):
         return None
     try:
-        rough, scales = first_ascent(rows._replace(X=moves), metric, None, tolerance=10, limit=10)
-    except NoValidStart:  # other directions may have one
+        return first_ascent(rows._replace(X=X), metric, None, tolerance=10, limit=10)
+    except NoValidStart:  # the design's own columns may have one
         return None
-    return rough._replace(theta=rough.theta @ directions), scales
 
 
 def _nearly_diagonal(diagonal: Inverse, problem: Problem, theta: np.ndarray) -> tuple:
