@@ -11,6 +11,7 @@ from importlib.resources import files
 # Each module uses only those before it.
 _MODULES = (
     "inputs",
+    "selection",
     "likelihood",
     "problem",
     "basis",

@@ -138,8 +138,7 @@ def inverse_gram(problem: Problem, weigh: Callable[[Problem], np.ndarray]) -> np
 
 def coordinates(problem: Problem, metric: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """The coefficients whose product with the design is nearest to `moves`."""
-    (moments,) = problem._replace(y=moves).total(lambda block: (block.y @ block.X,))
-    return np.linalg.solve(metric, moments / problem.n)
+    return np.linalg.solve(metric, problem.sum_of_rows(moves) / problem.n)
 
 
 def whitening(metric: np.ndarray) -> np.ndarray:

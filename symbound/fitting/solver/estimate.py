@@ -125,7 +125,8 @@ def converged_solution(
     problem = Problem.of(likelihood, design, workers)
     if problem.n < len(design.y):  # rows of weight 0 are not read again
         design.require_finite()
-    solution = maximise(problem, check_start(start, problem.p), design.require_finite)
+    start = check_start(start, problem.p)
+    solution = maximise(problem, start, design.require_finite, supremum=False)
     if solution.status == "separated" and solution.escaped is not None:
         infinite = _named(design.names, solution.infinite)
         shown = ", ".join(infinite[:12]) + (

@@ -79,10 +79,7 @@ class Cone:
             ray = np.zeros_like(ray)
         moved = self.moves(ray) > 100 * _SLACK
         while (waiting := ~moved * self.factors).any():
-            objective = waiting @ self.rows.X
-            more = self.furthest(
-                objective if self.rows.basis is None else objective @ self.rows.basis
-            )
+            more = self.furthest(self.rows.sum_of_rows(waiting))
             added = ~moved & (self.moves(more) > 100 * _SLACK)
             if not added.any():
                 break
@@ -130,7 +127,7 @@ def find_plateau(problem: Problem, scales: Scales, stop: Climb) -> Escape | None
 
 def undetermined(problem: Problem, kept: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Which of the columns have a coefficient that the kept rows do not fix."""
-    R = triangle(problem.rows(kept)) if kept.any() else as_dense(problem.X[:0])
+    R = triangle(problem.rows(kept)) if kept.any() else np.zeros((0, problem.p))
     loose = np.zeros(problem.p, bool)
     loose[columns] = orthonormalise(R[:, columns]).null.any(axis=1)
     return loose

@@ -11,7 +11,7 @@ import numpy as np
 from symbound.errors import InputError
 
 MAX_COLUMNS = 5000
-_COPIED_BELOW = 2**20  # entries of X; a larger X is used where it lies
+COPIED_BELOW = 2**20  # entries of X; a larger X is used where it lies
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _as_matrix(X: Any, names: Sequence[str] | None) -> tuple[Any, tuple[str, ...
     if p > MAX_COLUMNS:
         raise InputError(f"X has {p} columns; the limit is {MAX_COLUMNS}")
     labels = tuple(names) if names is not None else _numbered(p)
-    if not is_sparse(X) and n * p <= _COPIED_BELOW:
+    if not is_sparse(X) and n * p <= COPIED_BELOW:
         X = in_fast_order(X, copy=True)
     return X, labels
 
@@ -160,7 +160,7 @@ def _scan(X: Any, labels: tuple[str, ...], locate: Locator) -> None:
 
 def borrowed_rows(X: Any) -> bytes:
     """A few rows of an X that was too large to copy, by which to notice that it has changed."""
-    borrowed = X.size > _COPIED_BELOW and not is_sparse(X)
+    borrowed = X.size > COPIED_BELOW and not is_sparse(X)
     return X[:: 1 + len(X) // 32].tobytes() if borrowed else b""
 
 

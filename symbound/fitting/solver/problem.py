@@ -11,6 +11,7 @@ from scipy.linalg.blas import dasum, ddot
 
 from symbound.fitting.solver.inputs import Design, as_dense, is_constant, is_sparse
 from symbound.fitting.solver.likelihood import Likelihood
+from symbound.fitting.solver.selection import select
 
 _BLOCK_ENTRIES = 200_000
 _BLOCK_ROWS = 10_000  # beyond this BLAS starts threads even for a dot product, at a loss
@@ -37,12 +38,6 @@ class Point(NamedTuple):
 def product(X: Any, vector: np.ndarray) -> np.ndarray:
     """X @ vector. `dot` lets other threads run meanwhile, but would copy a strided X."""
     return X.dot(vector) if type(X) is np.ndarray and X.flags.forc else X @ vector
-
-
-def _pick(X: Any, index: Any) -> Any:
-    """X[index]. `take` gathers contiguous rows three times as fast, but would copy any other X."""
-    gathers = type(index) is np.ndarray and index.dtype.kind == "i" and type(X) is np.ndarray
-    return X.take(index, axis=0) if gathers and X.flags.c_contiguous else X[index]
 
 
 def gram(X: Any, weights: np.ndarray | None = None, precision: type = np.float64) -> np.ndarray:
@@ -95,7 +90,7 @@ class Problem(NamedTuple):
         weights = None if self.weights is None else self.weights[index]
         offset = None if self.offset is None else self.offset[index]
         return Problem(
-            self.likelihood, _pick(self.X, index), self.y[index], weights, offset, *self[5:]
+            self.likelihood, select(self.X, index), self.y[index], weights, offset, *self[5:]
         )
 
     @contextmanager
@@ -176,6 +171,10 @@ class Problem(NamedTuple):
 
     def times(self, direction: np.ndarray) -> np.ndarray:
         return self.by_row(lambda block: block.X @ direction)
+
+    def sum_of_rows(self, factors: np.ndarray) -> np.ndarray:
+        """X' factors."""
+        return self._replace(y=factors).total(lambda block: (block.moments(block.y),))[0]
 
     def dense_rows(self, index: Any) -> np.ndarray:
         return as_dense(self.rows(index).plain().X)

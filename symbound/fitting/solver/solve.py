@@ -55,11 +55,15 @@ class Solution:
 
 @np.errstate(all="ignore")
 def maximise(
-    problem: Problem, start: np.ndarray | None = None, scan: Callable[[], None] = lambda: None
+    problem: Problem,
+    start: np.ndarray | None = None,
+    scan: Callable[[], None] = lambda: None,
+    supremum: bool = True,
 ) -> Solution:
     """Maximise L. The start is only a hint: a bad one costs time and changes nothing else.
 
     `scan` refuses an X that is not finite. A verified shortcut has shown that it is.
+    Without `supremum`, a separated solution only says what escapes: its theta is not near the top.
     """
     searched = not problem.likelihood.looks_concave and problem.X.size <= _SEARCHED
     fast = None if searched else shortcut(problem, start)
@@ -72,11 +76,13 @@ def maximise(
         )
     scan()
     if fast is None:
-        return _solve(problem, start)
-    return _solve(problem, fast.theta, near=start is None)
+        return _solve(problem, start, supremum)
+    return _solve(problem, fast.theta, supremum, near=start is None)
 
 
-def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> Solution:
+def _solve(
+    original: Problem, start: np.ndarray | None, supremum: bool, near: bool = False
+) -> Solution:
     """The safeguarded solve. A start that is `near` has come from a search of many starts."""
     problem, basis, metric = conditioned(original)
     columns = None if basis is None else basis.columns
@@ -109,7 +115,8 @@ def _solve(original: Problem, start: np.ndarray | None, near: bool = False) -> S
     concave = problem.likelihood.looks_concave
     easy = stop.converged and is_firm(stop.point.hessian, scales)
     if not easy and (escape := find_escape(problem, scales, stop)) is not None:
-        return separated(escape, *_supremum_along(problem, metric, escape))
+        top = _supremum_along(problem, metric, escape) if supremum else (stop.theta, stop.value)
+        return separated(escape, *top)
     if not stop.converged:
         more = climb(problem, scales, stop.point)
         stop = more._replace(iterations=stop.iterations + more.iterations)
@@ -150,7 +157,7 @@ def _supremum_along(
     limit = gone.weighted(problem.likelihood.limit(gone.y)).sum()
     theta, value = np.zeros(problem.p), 0.0
     if len(escape.rows) < problem.n:
-        rest = _solve(problem.rows(np.setdiff1d(np.arange(problem.n), escape.rows)), None)
+        rest = _solve(problem.rows(np.delete(np.arange(problem.n), escape.rows)), None, True)
         theta, value = rest.theta, math.nan if rest.status == "failed" else rest.value
     direction = escape.direction / np.sqrt(escape.direction @ metric @ escape.direction)
     for doubling in range(40):
