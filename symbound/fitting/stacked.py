@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbound.fitting.solver.basis import WELL_CONDITIONED, conditioned, whitening
+from symbound.fitting.solver.basis import conditioned, whitening
+from symbound.fitting.solver.definite import WELL_CONDITIONED
 from symbound.fitting.solver.inputs import is_constant
 from symbound.fitting.solver.likelihood import Likelihood
 from symbound.fitting.solver.newton import FIRM, NEWTON_TOLERANCE, ROUNDING

@@ -14,6 +14,7 @@ _MODULES = (
     "selection",
     "likelihood",
     "problem",
+    "definite",
     "basis",
     "steps",
     "boundary",

@@ -1,19 +1,17 @@
 """Rank and conditioning: aliased columns, and a basis in which the design is orthonormal."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack
 
+from symbound.fitting.solver.definite import is_conditioned, lower_root
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.problem import Problem, gram
 
 # A column is aliased if the columns before it leave less than this share of it, as in R's glm.
 ALIASED = 1e-11
-# Normal equations are used only while the eigenvalues of their correlation matrix exceed this.
-WELL_CONDITIONED = 5e-7
 _QR_UP_TO = 10**8  # rows times columns squared
 
 
@@ -23,19 +21,6 @@ class Basis(NamedTuple):
     columns: np.ndarray
     null: np.ndarray
     aliased: np.ndarray
-
-
-def lower_root(matrix: np.ndarray) -> np.ndarray | None:
-    """The Cholesky factor of a symmetric matrix; None unless it is finite and positive definite."""
-    root, failed = lapack.dpotrf(matrix.T, 1)
-    return None if failed or not math.isfinite(sum(root.diagonal().tolist())) else root
-
-
-def is_conditioned(matrix: np.ndarray, least: float = WELL_CONDITIONED) -> bool:
-    """Whether the eigenvalues of a symmetric matrix, scaled to a unit diagonal, exceed `least`."""
-    shifted = matrix.copy()
-    shifted.ravel()[:: len(matrix) + 1] = matrix.diagonal() * (1 - least) - 1e-250
-    return lower_root(shifted) is not None
 
 
 def triangle(problem: Problem, weigh: Callable[[Problem], np.ndarray] | None = None) -> np.ndarray:
@@ -131,8 +116,8 @@ def inverse_gram(problem: Problem, weigh: Callable[[Problem], np.ndarray]) -> np
     if problem.p == 0:
         return np.zeros((0, 0))
     (products,) = problem.total(lambda block: (gram(block.X, weigh(block)),))
-    R = lapack.dpotrf(products)[0] if is_conditioned(products) else triangle(problem, weigh)
-    root, failed = lapack.dtrtri(R)
+    lower = lower_root(products) if is_conditioned(products) else None
+    root, failed = lapack.dtrtri(triangle(problem, weigh) if lower is None else lower.T)
     return np.full_like(root, np.nan) if failed else root
 
 

@@ -1,12 +1,12 @@
 """Approximate inverses of a Hessian, each kept as the function that applies it to a gradient."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
 
-from symbound.fitting.solver.basis import is_conditioned, lower_root
+from symbound.fitting.solver.definite import is_conditioned, lower_root, solve_by_root
 
 FLOAT32_FROM = 5e-5  # the least eigenvalue of a Hessian, scaled to a unit diagonal
 
@@ -23,10 +23,7 @@ class Inverse(NamedTuple):
         easy = is_conditioned(hessian, FLOAT32_FROM)
         if not (easy or is_conditioned(hessian, 5e-13)) or (root := lower_root(hessian)) is None:
             return cls(lambda gradient: gradient * np.nan, np.float64)
-        return cls(
-            lambda gradient: dtrsv(root, dtrsv(root, gradient, lower=1), lower=1, trans=1),
-            np.float32 if easy else np.float64,
-        )
+        return cls(partial(solve_by_root, root), np.float32 if easy else np.float64)
 
     def through(self, columns: np.ndarray) -> Inverse:
         """For X, given that for X @ columns."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.blas import dasum
 
-from symbound.fitting.solver.basis import lower_root
 from symbound.fitting.solver.boundary import constrained_step, distances, overshoot
+from symbound.fitting.solver.definite import lower_root
 from symbound.fitting.solver.likelihood import EPSILON
 from symbound.fitting.solver.problem import Point, Problem
 from symbound.fitting.solver.steps import Scales, modified_step, newton_step, saddle_step

@@ -9,10 +9,10 @@ is only a start for the solver.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from symbound.fitting.solver.approach import LAST_STEP, approach
 from symbound.fitting.solver.basis import coordinates
+from symbound.fitting.solver.definite import solve_definite
 from symbound.fitting.solver.inputs import is_sparse
 from symbound.fitting.solver.newton import is_firm
 from symbound.fitting.solver.opening import Opening, from_sample
@@ -72,10 +72,14 @@ def _confirms(opening: Opening, theta: np.ndarray, gradient: np.ndarray, units: 
     sample, basis, scales = opening.sample, opening.basis, opening.scales
     if basis is not None:
         kept = ~basis.aliased
-        theta = np.linalg.solve(basis.columns[kept], theta[kept])
+        theta, gradient = (
+            np.linalg.solve(basis.columns[kept], theta[kept]),
+            gradient @ basis.columns,
+        )
 
     def holds(hessian: np.ndarray) -> bool:
-        step = lapack.dposv(hessian, gradient if basis is None else gradient @ basis.columns)[1]
+        if (step := solve_definite(hessian, gradient)) is None:
+            return False
         moves = units * (step if basis is None else basis.columns @ step)
         return bool(np.abs(moves).max() <= 3 * LAST_STEP) and is_firm(hessian, scales)
 

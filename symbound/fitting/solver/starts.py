@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from symbound.errors import InputError
 from symbound.fitting.solver.basis import coordinates, whitening
 from symbound.fitting.solver.boundary import distances
+from symbound.fitting.solver.definite import solve_definite
 from symbound.fitting.solver.inputs import as_dense
 from symbound.fitting.solver.likelihood import EPSILON, Likelihood
 from symbound.fitting.solver.newton import Climb, climb, is_firm, sampling_scale
@@ -73,10 +73,10 @@ def scoring_start(problem: Problem, metric: np.ndarray, shrink: float) -> tuple[
         )
 
     products, moments, size, information = problem.total(part)
-    _, theta, failed = lapack.dposv(products, moments)
+    theta = solve_definite(products, moments)
     reach = math.sqrt(size / problem.n)
     scales = Scales(metric, reach if 0 < reach < math.inf else 1.0, information)
-    return np.zeros(problem.p) if failed else theta, scales
+    return np.zeros(problem.p) if theta is None else theta, scales
 
 
 def _linear_start(problem: Problem, metric: np.ndarray) -> tuple[np.ndarray, Scales] | None:
@@ -99,7 +99,8 @@ def _linear_start(problem: Problem, metric: np.ndarray) -> tuple[np.ndarray, Sca
 
     moments, size = problem.total(part)
     moments /= n
-    theta = lapack.dposv(metric, moments)[1]
+    if (theta := solve_definite(metric, moments)) is None:
+        return None
     variance = float(theta.dot(moments)) - (eta + slope * (centre - means[place])) ** 2
     if not (abs(variance) * bend * bend < 1 and size > 0):
         return None

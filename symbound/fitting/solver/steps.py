@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import eigh
 
+from symbound.fitting.solver.definite import solve_definite
 from symbound.fitting.solver.problem import Point
 
 
@@ -18,8 +19,7 @@ class Scales(NamedTuple):
 
 def newton_step(point: Point, scales: Scales) -> np.ndarray | None:
     """The plain step, unless the Hessian is not positive definite or the step is wild."""
-    _, step, failed = lapack.dposv(point.hessian, point.gradient)
-    if failed:
+    if (step := solve_definite(point.hessian, point.gradient)) is None:
         return None
     length = step.dot(scales.metric.dot(step))
     return step if length < 100 * scales.reach**2 or length < _radius(point, scales) ** 2 else None

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from symbound.fitting.solver.approach import derivatives
-from symbound.fitting.solver.basis import is_conditioned, lower_root
+from symbound.fitting.solver.definite import is_conditioned, lower_root
 from symbound.fitting.solver.inverse import FLOAT32_FROM, Inverse
 from symbound.fitting.solver.newton import Climb, sampling_scale
 from symbound.fitting.solver.opening import Opening, column_widths, subsample
