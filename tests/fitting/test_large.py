@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import symbound as sb
 from symbound.fitting.solver.shortcut import shortcut
@@ -73,6 +74,30 @@ def test_wide_fits_are_exact(family, link, kind, rng):
     assert newton_error(model, X, y, fit) < 1e-6
 
 
+@pytest.mark.parametrize(("family", "link"), MODELS)
+@pytest.mark.parametrize(("n", "p"), [(2000, 25), (1000, 60), (900, 120), (3000, 120)])
+@pytest.mark.parametrize("correlated", [False, True])
+def test_few_rows_for_each_column(family, link, n, p, correlated, rng):
+    model = sb.Model(family, link)
+    X, y = simulated(model, rng, n, p)
+    if correlated:
+        X[:, 1:] = X[:, 1:].cumsum(axis=1)
+    weights = rng.uniform(0.5, 2, n)
+    fit = model.fit(X, y, weights=weights, offset=rng.normal(size=n) / 4)
+    assert shortcut(fit.solution.problem, None).verified
+    assert newton_error(model, X, y, fit, weights) < 1e-6
+
+
+@pytest.mark.parametrize("start", [None, np.r_[np.zeros(59), 40]])
+def test_separation_among_uncorrelated_columns(start, rng):
+    model = sb.Model("binomial")
+    X, y = simulated(model, rng, n=6000, p=60)
+    X[:, -1] = y * (rng.random(len(y)) < 0.2)
+    with pytest.raises(sb.SeparationError) as caught:
+        model.fit(X, y, start=start)
+    assert caught.value.infinite == ("x59",)
+
+
 @pytest.mark.parametrize("unit", [1e-60, 1e-22, 1e22, 1e60])
 def test_units_beyond_the_range_of_float32(unit, rng):
     model = sb.Model("poisson")
@@ -131,12 +156,61 @@ def test_separation_in_a_large_fit(link, size, rng):
         model.fit(X, X[:, 1] > X[:, 2])
 
 
-def test_an_aliased_column_in_a_large_fit(rng):
+@pytest.mark.parametrize("start", [None, np.full(7, 0.01)])
+@pytest.mark.parametrize("mix", [(0, 1, -0.3), (0, 0, 0), (7, 0, 0)])
+def test_an_aliased_column_in_a_large_fit(mix, start, rng):
     model = sb.Model("poisson")
     X, y = simulated(model, rng, n=40_000)
-    fit = model.fit(np.column_stack([X, X[:, 1] - X[:, 2]]), y)
-    assert fit.aliased == ("x6",)
-    assert_allclose(fit.stderr[:6], model.fit(X, y).stderr, rtol=1e-8)
+    more = np.insert(X, 3, X[:, :3] @ mix, axis=1)
+    fit, plain = model.fit(more, y, start=start), model.fit(X, y)
+    assert fit.aliased == ("x3",) and fit.df_residual == plain.df_residual
+    assert_allclose(np.delete(fit.coef, 3), plain.coef, atol=1e-8)
+    assert_allclose(np.delete(fit.stderr, 3), plain.stderr, rtol=1e-8)
+    assert_allclose(fit.predict(more[:9]), plain.fitted[:9], rtol=1e-7)
+    assert shortcut(fit.solution.problem._replace(basis=None), start).verified
+    more[1, 3] = np.nan
+    with pytest.raises(sb.InputError, match="row 1 .*'x3'"):
+        model.fit(more, y)
+
+
+@pytest.mark.parametrize(("copied", "difference"), [(1, 1.0), (1, 1e-6), (0, 1.0), (0, 1e-200)])
+def test_a_column_that_is_aliased_only_in_the_sample(copied, difference, rng):
+    model = sb.Model("gamma", "log")
+    X, y = simulated(model, rng, n=40_000)
+    rare = np.isin(np.arange(len(y)), [1, 2, 3])
+    fit = model.fit(np.column_stack([X, copied * X[:, 1] + difference * rare]), y)
+    assert fit.aliased == ()
+    assert_allclose(fit.fitted, model.fit(np.column_stack([X, rare]), y).fitted, rtol=1e-6)
+
+
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "float32"])
+def test_rows_of_zero_weight_are_left_out_without_a_copy(layout, rng):
+    model = sb.Model("poisson")
+    X, y = simulated(model, rng, n=150_000, p=40)
+    X = {"C": X, "F": np.asfortranarray(X), "strided": X[:, :-1], "float32": X.astype("f")}[layout]
+    weights = rng.poisson(2, len(y))
+    used = weights > 0
+    plain = model.fit(X[used], y[used], weights=weights[used])
+    tracemalloc.start()
+    fit = model.fit(X, y, weights=weights)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.8 * 8 * X.size
+    assert_allclose(fit.coef, plain.coef, atol=1e-8)
+    assert_allclose(fit.robust_stderr, plain.robust_stderr, rtol=1e-7)
+    assert_allclose(fit.fitted[used], plain.fitted, rtol=1e-7)
+    assert_allclose(fit.null_deviance, plain.null_deviance)
+
+
+def test_blas_gets_its_threads_back(rng):
+    model = sb.Model("binomial")
+    X, y = simulated(model, rng, n=1000)
+    model.fit(X, y)
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        with pytest.raises(sb.SeparationError):
+            model.fit(X, X[:, 1] > 0)
+        assert threadpool_info() == before
 
 
 def test_layouts_and_threads_agree(rng, tmp_path):

@@ -36,7 +36,11 @@ class Opening(NamedTuple):
 
 
 def subsample(problem: Problem, size: int) -> Problem:
-    """One row from each stretch, at an irregular place, so that no period in the data is hit."""
+    """One row from each stretch, at an irregular place, so that no period in the data is hit.
+
+    No stretch is over 300 rows, so that the sample's Hessian is a useful bound on the whole one.
+    """
+    size = max(size, problem.n // 300)
     stretch = np.arange(size)
     turns = stretch * stretch * 0.6180339887498949
     places = (stretch + (turns - np.floor(turns))) * (problem.n / size)

@@ -72,10 +72,8 @@ def _confirms(opening: Opening, theta: np.ndarray, gradient: np.ndarray, units: 
     sample, basis, scales = opening.sample, opening.basis, opening.scales
     if basis is not None:
         kept = ~basis.aliased
-        theta, gradient = (
-            np.linalg.solve(basis.columns[kept], theta[kept]),
-            gradient @ basis.columns,
-        )
+        theta = np.linalg.solve(basis.columns[kept], theta[kept])
+        gradient = gradient @ basis.columns
 
     def holds(hessian: np.ndarray) -> bool:
         if (step := solve_definite(hessian, gradient)) is None:

@@ -25,12 +25,12 @@ def as_uncorrelated(problem: Problem) -> Opening | None:
     if p < _WIDE or 3 * size > n or not problem.likelihood.looks_concave:
         return None
     few = subsample(problem, size)
-    metric = few.total(lambda block: (gram(block.X),))[0] / size
+    metric = few.total(lambda block: (gram(block.X),))[0] / few.n
     if not (_shows_no_correlation(few, metric) and is_conditioned(metric, FLOAT32_FROM)):
         return None
     # With this many rows, the error of a variance is well below the noise in the correlations.
     enough = max(min(8 * n // p, n // 20), 500)
-    rows = few if enough <= size else subsample(problem, enough)
+    rows = few if enough <= few.n else subsample(problem, enough)
     sums, squares = rows.total(
         lambda block: (block.moments(np.ones(block.n)), np.einsum("ij,ij->j", block.X, block.X))
     )
@@ -52,7 +52,7 @@ def as_uncorrelated(problem: Problem) -> Opening | None:
     theta = rough.theta @ span
     measure, rate = partial(_nearly_diagonal, diagonal), math.sqrt(p / n)
     widths, dispersion = column_widths(few), sampling_scale(rough.point, scales)
-    scales = Scales(metric, scales.reach, scales.information * size / rows.n)
+    scales = Scales(metric, scales.reach, scales.information * few.n / rows.n)
     return Opening(theta, measure, rate, few, few, None, scales, widths, True, dispersion)
 
 
