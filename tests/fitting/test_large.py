@@ -107,6 +107,17 @@ def test_units_beyond_the_range_of_float32(unit, rng):
     assert_allclose(model.fit(X, y, weights=unit).coef, coef, atol=1e-8)
 
 
+@pytest.mark.parametrize(("n", "p"), [(1500, 60), (20_000, 60), (40_000, 6)])
+@pytest.mark.parametrize("column", [0, 1])
+@pytest.mark.parametrize("size", [1e4, 1e9])
+def test_a_huge_coefficient_does_not_hide_the_others(n, p, column, size, rng):
+    model = sb.Model("gaussian")
+    X, y = simulated(model, rng, n, p)
+    coef = model.fit(X, y + size * X[:, column]).coef
+    coef[column] -= size
+    assert_allclose(coef, np.linalg.lstsq(X, y)[0], atol=1e-5 / n**0.5 + 1e-14 * size)
+
+
 def test_a_start_is_only_a_hint_in_a_large_fit(rng):
     model = sb.Model("binomial")
     X, y = simulated(model, rng)

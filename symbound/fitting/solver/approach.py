@@ -13,12 +13,16 @@ from symbound.fitting.solver.problem import Problem, gram
 # still taken, and in what is left after it at the rate seen so far.
 LAST_STEP = 1e-5
 _LEFT = 4e-9
+# Where eta is large beside the noise, that is too coarse. So what is left must also be within this
+# many standard errors, unless the step is down to rounding.
+_LEFT_IN_ERRORS = 1e-5
+_ROUNDED_STEP = 1e-14
 _PASSES = 30
 _BEND = 0.3  # the usual ratio of the error after a Newton step to the square of that step
 
 
-# A pass that gives the gradient at theta and the inverse of a rough Hessian.
-Measure = Callable[[Problem, np.ndarray], tuple[np.ndarray, Inverse]]
+# A pass that gives what `gradient_at` does, and the inverse of a rough Hessian.
+Measure = Callable[[Problem, np.ndarray], tuple[np.ndarray, float, Inverse]]
 
 
 class Approach(NamedTuple):
@@ -34,6 +38,7 @@ class _Visit(NamedTuple):
 
     theta: np.ndarray
     gradient: np.ndarray
+    score_squares: float
     inverse: Inverse
     newton: bool  # whether `inverse` is of the Hessian of all the rows at theta
     step: np.ndarray
@@ -45,37 +50,47 @@ class _Visit(NamedTuple):
         ascends = 0 < self.gain < math.inf or self.size == 0
         return ascends and self.size < math.inf
 
+    def is_last(self, shrinkage: float, information: float) -> bool:
+        """Whether little enough is left after the step, if the next would shrink by this factor."""
+        dispersion = self.score_squares / information
+        precise = self.gain * shrinkage * shrinkage <= _LEFT_IN_ERRORS**2 * dispersion < math.inf
+        small = self.size <= LAST_STEP and self.size * shrinkage <= _LEFT
+        return small and (precise or self.size <= _ROUNDED_STEP)
+
 
 def _hessian_cost(p: int) -> float:
     """The time that a float32 Hessian adds to a pass, in passes."""
     return 1 + p / 40
 
 
-def gradient_at(problem: Problem, theta: np.ndarray) -> np.ndarray:
-    def part(block: Problem) -> tuple:
-        return (block.moments(block.weighted(block.likelihood.score(block.y, block.at(theta)))),)
+def gradient_at(problem: Problem, theta: np.ndarray) -> tuple:
+    """The gradient, and the sum of the squared scores."""
 
-    return problem.total(part)[0]
+    def part(block: Problem) -> tuple:
+        scores = block.weighted(block.likelihood.score(block.y, block.at(theta)))
+        return block.moments(scores), scores.dot(scores)
+
+    return problem.total(part)
 
 
 def derivatives(problem: Problem, theta: np.ndarray, more: Callable[..., tuple]) -> tuple:
-    """The gradient, and the sums of `more(block, eta, curvatures)`."""
+    """What `gradient_at` gives, and the sums of `more(block, eta, curvatures)`."""
 
     def part(block: Problem) -> tuple:
         eta = block.at(theta)
         scores, curvatures = map(block.weighted, block.likelihood.row_terms(block.y, eta)[1:])
-        return block.moments(scores), *more(block, eta, curvatures)
+        return block.moments(scores), scores.dot(scores), *more(block, eta, curvatures)
 
     return problem.total(part)
 
 
 def _with_hessian(problem: Problem, theta: np.ndarray, kept: np.ndarray | None) -> tuple:
-    gradient, hessian = derivatives(
+    *slope, hessian = derivatives(
         problem, theta, lambda block, _, w: (gram(block.X, w, block.precision),)
     )
     if kept is None:
-        return gradient, Inverse.of(hessian)
-    return gradient, Inverse.of(kept.T @ hessian @ kept).through(kept)
+        return *slope, Inverse.of(hessian)
+    return *slope, Inverse.of(kept.T @ hessian @ kept).through(kept)
 
 
 def _renewal_pays(size: float, rate: float, cost: float) -> bool:
@@ -96,15 +111,15 @@ def _visit(
 ) -> _Visit:
     """A pass with the true Hessian, a rough one, or that of an earlier visit brought up to date."""
     if how is None:
-        gradient, inverse = _with_hessian(problem, theta, kept)
+        gradient, squares, inverse = _with_hessian(problem, theta, kept)
     elif isinstance(how, _Visit):
-        gradient = gradient_at(problem, theta)
+        gradient, squares = gradient_at(problem, theta)
         inverse = how.inverse.updated(theta - how.theta, how.gradient - gradient)
     else:
-        gradient, inverse = how(problem, theta)
+        gradient, squares, inverse = how(problem, theta)
     step = inverse.times(gradient)
     gain, size = float(step.dot(gradient)), float(np.abs(step * units).max())
-    return _Visit(theta, gradient, inverse, how is None, step, gain, size)
+    return _Visit(theta, gradient, squares, inverse, how is None, step, gain, size)
 
 
 def _shrinkage(last: _Visit, here: _Visit) -> float:
@@ -120,13 +135,14 @@ def approach(
     opening: Measure | None,
     rate: float,
     units: np.ndarray,
+    information: float,
     kept: np.ndarray | None,
 ) -> Approach | None:
     """Steps from theta; None if they get nowhere near a maximum.
 
     With the Hessian of the `opening` pass, steps are expected to shrink by the factor `rate`.
-    `units` turns a step into changes of eta, relative to its reach. `kept` selects the columns
-    that are not aliased, if some are.
+    `units` turns a step into changes of eta, relative to its reach, and `information` is roughly
+    the total of the rows. `kept` selects the columns that are not aliased, if some are.
     """
     last: _Visit | None = None
     how: Measure | _Visit | None = opening
@@ -141,8 +157,7 @@ def approach(
                 theta, how, last = last.theta, None, None
             continue
         seen = 1.0 if last is None else _shrinkage(last, here)
-        left = here.size * (seen if last is not None and last.newton else max(seen, rate))
-        if here.size <= LAST_STEP and left <= _LEFT:
+        if here.is_last(seen if last is not None and last.newton else max(seen, rate), information):
             return Approach(theta + here.step, here.gradient, passes)
         if last is not None and last.newton and here.newton and 0.8 < here.size / last.size < 1.25:
             break  # an exponential tail, or separation: the solver has the means for both

@@ -83,7 +83,7 @@ def from_sample(problem: Problem) -> Opening | None:
 
 
 def _as_sampled(inverse: Inverse, problem: Problem, theta: np.ndarray) -> tuple:
-    return gradient_at(problem, theta), inverse
+    return *gradient_at(problem, theta), inverse
 
 
 def _aliased_throughout(problem: Problem, basis: Basis, widths: np.ndarray) -> bool:

@@ -53,15 +53,16 @@ def _follow(problem: Problem, opening: Opening, start: np.ndarray | None) -> Sho
         or rows.value(start) > rows.value(theta) - 5 * problem.p * opening.dispersion
     ):
         theta = start
-    units = opening.widths / opening.scales.reach
-    end = approach(problem, theta, opening.measure, opening.rate, units, kept)
+    units, share = opening.widths / opening.scales.reach, rows.n / problem.n
+    information = opening.scales.information / share
+    end = approach(problem, theta, opening.measure, opening.rate, units, information, kept)
     if end is None:
         return None
     verified = (
         end.gradient is not None
         and opening.whole_rank
         and likelihood.looks_concave
-        and _confirms(opening, end.theta, end.gradient * (opening.sample.n / problem.n), units)
+        and _confirms(opening, end.theta, share * end.gradient, units)
         and (not likelihood.bounded or bool(likelihood.allows(problem.eta(end.theta)).all()))
     )
     return Shortcut(end.theta, end.passes, verified, aliased)

@@ -85,7 +85,7 @@ def _nearly_diagonal(diagonal: Inverse, problem: Problem, theta: np.ndarray) -> 
         moves = eta if block.offset is None else eta - block.offset
         return curvatures.sum(), block.moments(curvatures), block.moments(curvatures * moves)
 
-    gradient, total, sums, image = derivatives(problem, theta, along)
+    *slope, total, sums, image = derivatives(problem, theta, along)
     means = sums / total
     centred = diagonal.updated(theta, image / total - means * means.dot(theta))
-    return gradient, centred.with_means(means, total)
+    return *slope, centred.with_means(means, total)
