@@ -10,9 +10,9 @@ solvers. With --correlated, neighbours have correlation 0.8, and means and scale
 
 Every time includes the checks on the input. Each peer runs every solver that it has for the model,
 at the loosest tolerance that brings the coefficients within 1e-8, with one thread and with all;
-the fastest is then timed in turns with symbound. On the large cases, a Newton solver that is over
-twice as slow as the best peer on a twentieth of the rows is not run on them all. The floor is
-X @ theta and X'X.
+the fastest is then timed in turns with symbound. On large cases with 200 rows or more for each
+column, a Newton solver that is over twice as slow as the best peer on a twentieth of the rows is
+not run on them all. The floor is X @ theta and X'X.
 """
 
 import os

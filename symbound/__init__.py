@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from symbound.proofs.extrema import supremum as supremum
     from symbound.proofs.search import prove as prove
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # Names load on first use, so that `import symbound` does not pay for SymPy or SciPy.
 _HOMES = {
