@@ -77,7 +77,7 @@ def threads(size: int) -> Iterator[int]:
     if size < _LIMITED_FROM or not _THREADS_IN_USE.acquire(blocking=False):
         yield 1
         return
-    counts = {}
+    counts = {}  # by hand, since threadpoolctl's `limit` adds a tenth to a small fit
     try:
         counts = {library: library.get_num_threads() for library in _blas()}
         for library in counts:

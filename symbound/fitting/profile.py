@@ -13,6 +13,7 @@ from symbound.errors import ConvergenceError, InputError
 from symbound.fitting.bridge import likelihood_of, threads
 from symbound.fitting.solver.basis import conditioned, coordinates
 from symbound.fitting.solver.boundary import clear_of_rounding
+from symbound.fitting.solver.definite import lower_root
 from symbound.fitting.solver.existence import Cone, free_sides
 from symbound.fitting.solver.inputs import Design, check_start
 from symbound.fitting.solver.newton import value_noise
@@ -104,7 +105,7 @@ class _LevelSet:
                     break
                 origin = nearer
         self.origin = problem.evaluate(origin)
-        self.curved = top.status == "converged" and not lapack.dpotrf(self.origin.hessian)[1]
+        self.curved = top.status == "converged" and lower_root(self.origin.hessian) is not None
 
     def end(self, direction: np.ndarray) -> End:
         if self._escapes(direction) or self.drop == math.inf:

@@ -20,7 +20,7 @@ class Opening(NamedTuple):
     """A first point and a first pass, with whose Hessian steps should shrink by the factor `rate`.
 
     `sample` is some `rows` in a `basis`, with their `scales` and the largest size in each column.
-    It can confirm a maximum only if it has the `whole_rank` of the design.
+    If it has less than the rank of the design, it gives no `measure` and can confirm no maximum.
     """
 
     theta: np.ndarray
@@ -31,7 +31,6 @@ class Opening(NamedTuple):
     basis: Basis | None
     scales: Scales
     widths: np.ndarray
-    whole_rank: bool
     dispersion: float
 
 
@@ -75,11 +74,9 @@ def from_sample(problem: Problem) -> Opening | None:
         theta, inverse = basis.columns @ theta, inverse.through(basis.columns)
     whole_rank = basis is None or _aliased_throughout(problem, basis, widths)
     measure = partial(_as_sampled, inverse) if whole_rank else None
-    rate = math.sqrt(2 * sample.p / sample.n) * (1 - 0.7 * share) if whole_rank else 1.0
+    rate = math.sqrt(2 * sample.p / sample.n) * (1 - 0.7 * share)
     dispersion = sampling_scale(rough.point, scales)
-    return Opening(
-        theta, measure, rate, rows, sample, basis, scales, widths, whole_rank, dispersion
-    )
+    return Opening(theta, measure, rate, rows, sample, basis, scales, widths, dispersion)
 
 
 def _as_sampled(inverse: Inverse, problem: Problem, theta: np.ndarray) -> tuple:

@@ -25,6 +25,7 @@ class Shortcut(NamedTuple):
     passes: int
     verified: bool
     aliased: np.ndarray
+    kept: np.ndarray | None  # selects the other columns, if some are aliased
 
 
 def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
@@ -40,8 +41,9 @@ def shortcut(problem: Problem, start: np.ndarray | None) -> Shortcut | None:
 
 def _follow(problem: Problem, opening: Opening, start: np.ndarray | None) -> Shortcut | None:
     likelihood, theta, rows, basis = problem.likelihood, opening.theta, opening.rows, opening.basis
+    whole_rank = opening.measure is not None
     aliased, kept = np.zeros(problem.p, bool), None
-    if basis is not None and opening.whole_rank and basis.aliased.any():
+    if basis is not None and whole_rank and basis.aliased.any():
         aliased, kept = basis.aliased, np.eye(problem.p)[:, ~basis.aliased]
         if start is not None:
             start = basis.columns @ coordinates(
@@ -60,12 +62,12 @@ def _follow(problem: Problem, opening: Opening, start: np.ndarray | None) -> Sho
         return None
     verified = (
         end.gradient is not None
-        and opening.whole_rank
+        and whole_rank
         and likelihood.looks_concave
         and _confirms(opening, end.theta, share * end.gradient, units)
         and (not likelihood.bounded or bool(likelihood.allows(problem.eta(end.theta)).all()))
     )
-    return Shortcut(end.theta, end.passes, verified, aliased)
+    return Shortcut(end.theta, end.passes, verified, aliased, kept)
 
 
 def _confirms(opening: Opening, theta: np.ndarray, gradient: np.ndarray, units: np.ndarray) -> bool:

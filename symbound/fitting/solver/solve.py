@@ -68,8 +68,7 @@ def maximise(
     searched = not problem.likelihood.looks_concave and problem.X.size <= _SEARCHED
     fast = None if searched else shortcut(problem, start)
     if fast is not None and fast.verified:
-        theta, aliased = fast.theta, fast.aliased
-        kept = np.eye(problem.p)[:, ~aliased] if aliased.any() else None
+        theta, aliased, kept = fast.theta, fast.aliased, fast.kept
         problem = problem if kept is None else problem.in_basis(kept)
         return Solution(
             "converged", theta, None, fast.passes, problem, theta[~aliased], kept, aliased

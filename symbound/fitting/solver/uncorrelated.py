@@ -53,7 +53,7 @@ def as_uncorrelated(problem: Problem) -> Opening | None:
     measure, rate = partial(_nearly_diagonal, diagonal), math.sqrt(p / n)
     widths, dispersion = column_widths(few), sampling_scale(rough.point, scales)
     scales = Scales(metric, scales.reach, scales.information * few.n / rows.n)
-    return Opening(theta, measure, rate, few, few, None, scales, widths, True, dispersion)
+    return Opening(theta, measure, rate, few, few, None, scales, widths, dispersion)
 
 
 def _shows_no_correlation(sample: Problem, metric: np.ndarray) -> bool:
